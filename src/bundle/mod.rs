@@ -1,0 +1,5 @@
+//! Asset Bundles, resolved as the Databricks CLI resolves them.
+
+mod deployment;
+
+pub use deployment::{ClusterRequest, Deployment, PolicyLink, PolicyResource, SecurableResource, WarehouseRequest};

@@ -1,0 +1,77 @@
+//! The command line: a file per command. Only this layer prints or decides an exit code.
+
+mod resolve;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+/// Generate Databricks compute policies, bundles and grants from one spec, and prove offline that they hold your
+/// guardrails.
+#[derive(Parser)]
+#[command(
+    name = "brickguard",
+    version,
+    after_help = "Exit codes: 0 clean, 1 findings, 2 could not run or nothing to check."
+)]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Resolve(resolve::Args),
+}
+
+/// How a command ended that was able to run. An `Err` exits 2.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Clean,
+    Findings,
+}
+
+impl Outcome {
+    fn failed_if(failed: bool) -> Self {
+        if failed { Self::Findings } else { Self::Clean }
+    }
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(Outcome::Clean) => ExitCode::SUCCESS,
+        Ok(Outcome::Findings) => ExitCode::from(1),
+        Err(error) => {
+            note(&format!("error: {error:#}\n"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<Outcome> {
+    if let Some(directory) = &cli.directory {
+        std::env::set_current_dir(directory).with_context(|| format!("cannot enter {}", directory.display()))?;
+    }
+    match cli.command {
+        Command::Resolve(args) => resolve::run(args),
+    }
+}
+
+/// Writes to standard output. A reader that has gone away is no error, and does not change the exit code.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(()),
+    }
+}
+
+/// Writes to standard error, where a failure has nowhere to be reported.
+fn note(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

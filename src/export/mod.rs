@@ -1,0 +1,1 @@
+//! What the Databricks CLI prints about a workspace, loaded into the models.

@@ -1,0 +1,165 @@
+//! Findings as data, and the report of a run.
+
+mod rule;
+
+use serde::Serialize;
+
+pub use rule::Rule;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A cluster, as a flat map from attribute path to value.
+pub type Witness = serde_json::Map<String, serde_json::Value>;
+
+/// Boxed, so that it is cheap as the error of a `Result`.
+#[derive(Clone, Debug)]
+pub struct Finding(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub struct Details {
+    pub rule: Rule,
+    pub severity: Severity,
+    /// The place to edit.
+    pub span: Span,
+    /// What exceptions name: a policy, resource or securable. Left empty, the run fills in the file's path.
+    pub subject: String,
+    /// The bundle target or environment.
+    pub target: Option<String>,
+    pub attribute: Option<String>,
+    pub message: String,
+    pub help: String,
+    pub witness: Option<Witness>,
+    /// Other places that explain the finding, each with a label.
+    pub related: Vec<(Span, String)>,
+    pub repair: Option<Repair>,
+}
+
+/// The one right answer to a finding, which `check --fix` turns into an edit.
+#[derive(Clone, Debug)]
+pub enum Repair {
+    /// Write `value` in place of the JSON or YAML value at `span`.
+    Replace { span: Span, value: serde_json::Value },
+    /// Add an entry to the map at `map`.
+    Insert { map: Span, key: String, value: serde_json::Value },
+}
+
+impl Finding {
+    pub fn new(rule: Rule, span: &Span, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            rule,
+            severity: rule.severity(),
+            span: span.clone(),
+            subject: String::new(),
+            target: None,
+            attribute: None,
+            message: message.into(),
+            help: String::new(),
+            witness: None,
+            related: Vec::new(),
+            repair: None,
+        }))
+    }
+
+    pub fn subject(mut self, subject: impl Into<String>) -> Self {
+        self.subject = subject.into();
+        self
+    }
+
+    pub fn target(mut self, target: Option<&str>) -> Self {
+        self.target = target.map(str::to_owned);
+        self
+    }
+
+    pub fn attribute(mut self, attribute: impl Into<String>) -> Self {
+        self.attribute = Some(attribute.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    pub fn witness(mut self, witness: Option<Witness>) -> Self {
+        self.witness = witness;
+        self
+    }
+
+    pub fn related(mut self, span: &Span, label: impl Into<String>) -> Self {
+        self.related.push((span.clone(), label.into()));
+        self
+    }
+
+    pub fn repair(mut self, repair: Option<Repair>) -> Self {
+        self.repair = repair;
+        self
+    }
+
+    pub fn severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl std::ops::Deref for Finding {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Finding {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// How much a run looked at.
+#[derive(Clone, Copy, Debug, Default, Serialize, schemars::JsonSchema)]
+pub struct Checked {
+    pub files: usize,
+    pub policies: usize,
+    pub clusters: usize,
+    pub warehouses: usize,
+    pub statements: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub checked: Checked,
+    /// Findings that an exception, a baseline or `rules` silenced.
+    pub excused: usize,
+}
+
+impl Report {
+    pub fn absorb(&mut self, other: Report) {
+        self.findings.extend(other.findings);
+        self.checked.files += other.checked.files;
+        self.checked.policies += other.checked.policies;
+        self.checked.clusters += other.checked.clusters;
+        self.checked.warehouses += other.checked.warehouses;
+        self.checked.statements += other.checked.statements;
+        self.excused += other.excused;
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn unchecked(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.rule == Rule::Unchecked).count()
+    }
+}

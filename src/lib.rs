@@ -1,0 +1,14 @@
+//! The library behind the `brickguard` command. `docs/architecture.md` describes its layers.
+
+pub mod bundle;
+pub mod cli;
+pub mod export;
+pub mod finding;
+pub mod policy;
+pub mod render;
+pub mod rules;
+pub mod sku;
+pub mod source;
+pub mod spec;
+pub mod terraform;
+pub mod unity;

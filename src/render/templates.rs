@@ -1,0 +1,87 @@
+//! Tera templates: embedded, overridable from the project's `templates/`, and compiled on first use.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tera::{Context, Kwargs, State, Tera};
+
+use crate::finding::{Finding, Rule};
+use crate::source::{Files, Span};
+
+/// A template that ships in the binary. `name` is its path under `templates/`.
+#[derive(Clone, Copy)]
+pub struct Embedded {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+/// Embeds `templates/NAME`.
+#[allow(unused_macros)]
+macro_rules! embedded {
+    ($name:literal) => {
+        $crate::render::Embedded {
+            name: $name,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/", $name)),
+        }
+    };
+}
+pub(crate) use embedded;
+
+/// Spec values reach a template only as data. It has no function that reads files or the environment.
+pub struct Templates<'a> {
+    root: &'a Path,
+    files: &'a Files,
+    tera: RefCell<Option<Tera>>,
+}
+
+impl<'a> Templates<'a> {
+    pub fn new(root: &'a Path, files: &'a Files) -> Self {
+        Self { root, files, tera: RefCell::new(None) }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join("templates").join(name)
+    }
+
+    /// Renders the project's file of this name if it has one, else the embedded one.
+    pub fn render(&self, template: Embedded, context: &impl Serialize) -> Result<String, Finding> {
+        self.render_named(template.name, template.text, context)
+    }
+
+    pub fn render_named(&self, name: &str, fallback: &str, context: &impl Serialize) -> Result<String, Finding> {
+        let failed = |error: tera::Error| {
+            Finding::new(Rule::InvalidSpec, &Span::of_path(self.path(name)), format!("the template failed: {error}"))
+        };
+        let mut tera = self.tera.borrow_mut();
+        let tera = tera.get_or_insert_with(engine);
+        if !tera.contains_template(name) {
+            let own = self.own(name)?;
+            tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)).map_err(failed)?;
+        }
+        tera.render(name, &Context::from_serialize(context).map_err(failed)?).map_err(failed)
+    }
+
+    fn own(&self, name: &str) -> Result<Option<String>, Finding> {
+        let path = self.path(name);
+        if path.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        let inside = |real: PathBuf| self.root.join(".").canonicalize().is_ok_and(|root| real.starts_with(root));
+        if !path.canonicalize().is_ok_and(inside) {
+            let message = "the template is a link that leads out of the project";
+            return Err(Finding::new(Rule::InvalidSpec, &Span::of_path(path), message));
+        }
+        Ok(Some(self.files.read(&path)?.text.replace("\r\n", "\n")))
+    }
+}
+
+fn engine() -> Tera {
+    let mut tera = Tera::new();
+    tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| {
+        super::quote::flow(&serde_json::json!(value))
+    });
+    tera.register_filter("markdown", |text: &str, _: Kwargs, _: &State| super::quote::markdown(text));
+    super::governance::register_filters(&mut tera);
+    tera
+}

@@ -1,0 +1,3 @@
+//! The Bundles rules.
+
+pub const DOCS: &[super::Doc] = &[];

@@ -1,0 +1,3 @@
+//! The Governance rules.
+
+pub const DOCS: &[super::Doc] = &[];

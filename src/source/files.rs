@@ -1,0 +1,82 @@
+//! Reading files: from disk, or from text that stands in for them.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Source, Span, limits};
+use crate::finding::{Finding, Rule};
+
+/// Every reader goes through this, so that an editor's unsaved text is checked like a saved file.
+#[derive(Clone, Default)]
+pub struct Files {
+    overlay: FxHashMap<PathBuf, String>,
+}
+
+impl Files {
+    pub fn set(&mut self, path: &Path, text: String) {
+        self.overlay.insert(absolute(path), text);
+    }
+
+    pub fn unset(&mut self, path: &Path) {
+        self.overlay.remove(&absolute(path));
+    }
+
+    /// The error is a `syntax` finding. For bytes that are not text, its source holds what could be decoded.
+    pub fn read(&self, path: &Path) -> Result<Arc<Source>, Finding> {
+        if !self.overlay.is_empty()
+            && let Some(text) = self.overlay.get(&absolute(path))
+        {
+            return Ok(Source::new(path, text.as_str()));
+        }
+        let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+        Self::read_from(path, file)
+    }
+
+    pub fn read_from(path: &Path, reader: impl Read) -> Result<Arc<Source>, Finding> {
+        let mut bytes = Vec::with_capacity(4096);
+        reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+        if bytes.len() as u64 > limits::FILE_BYTES {
+            let head = Source::new(path, encoding_rs::UTF_8.decode(&bytes[..1 << 16]).0);
+            let message = format!("the file is larger than {} MiB, which is the limit", limits::FILE_BYTES >> 20);
+            return Err(Finding::new(Rule::Syntax, &Span::start_of(&head), message));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Source::new(path, Cow::into_owned(text));
+        let fault = if malformed { source.text.find('\u{fffd}') } else { memchr::memchr(0, source.text.as_bytes()) };
+        match fault {
+            None => Ok(source),
+            Some(at) => Err(Finding::new(
+                Rule::Syntax,
+                &Span::new(&source, at..at),
+                "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark",
+            )
+            .help("save it as UTF-8")),
+        }
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Finding {
+    Finding::new(Rule::Syntax, &Span::of_path(path), format!("cannot read {}: {error}", path.display()))
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+}
+
+/// Removes `.` and resolves `..` by name alone. The working directory comes out empty.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if clean.file_name().is_some() => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}

@@ -1,0 +1,62 @@
+//! Files as text, and JSON and YAML as one tree in which every value knows where it was written.
+
+mod date;
+mod de;
+mod files;
+pub mod json;
+pub mod limits;
+mod span;
+mod spanned;
+mod suggest;
+mod tree;
+pub mod yaml;
+
+use std::sync::Arc;
+
+pub use date::Day;
+pub use de::deserialize;
+pub use files::{Files, normalize};
+pub use span::{Source, Span};
+pub use spanned::{Named, Spanned};
+pub use suggest::{did_you_mean, nearest};
+pub use tree::{Entry, Map, Node, Text, Unknown, Value};
+
+use crate::finding::{Finding, Rule};
+
+/// The documents of a file, and a `duplicate-key` finding for each key that a later one replaced.
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub documents: Vec<Node>,
+    pub duplicates: Vec<Finding>,
+}
+
+impl Parsed {
+    /// The first document; null for an empty file.
+    pub fn first(self, source: &Arc<Source>, findings: &mut Vec<Finding>) -> Node {
+        findings.extend(self.duplicates);
+        self.documents.into_iter().next().unwrap_or_else(|| Node::new(Value::Null, Span::start_of(source)))
+    }
+}
+
+/// Reads JSON or YAML. The extension decides; without one, text that opens with a bracket is JSON,
+/// because a YAML parser misreads a missing comma in silence.
+pub fn parse(source: &Arc<Source>) -> Result<Parsed, Finding> {
+    let is_json = match source.extension().as_str() {
+        "json" => true,
+        "yml" | "yaml" => false,
+        _ => source.text.trim_start().starts_with(['{', '[']),
+    };
+    if is_json { json::parse(source) } else { yaml::parse(source, yaml::Dialect::Standard) }
+}
+
+fn insert_noting_duplicate(map: &mut Map, entry: Entry, duplicates: &mut Vec<Finding>) {
+    if let Some(earlier) = map.get_entry(&entry.key) {
+        duplicates.push(
+            Finding::new(Rule::DuplicateKey, &entry.key_span, format!("`{}` is written twice", entry.key))
+                .attribute(entry.key.as_str())
+                .related(&earlier.key_span, "this one is ignored")
+                .help("keep one of them"),
+        );
+    }
+    map.insert(entry);
+}

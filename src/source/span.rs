@@ -1,0 +1,138 @@
+//! A file's text, and places in it.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+pub struct Source {
+    /// As the user would type it from the working directory.
+    pub path: PathBuf,
+    pub text: String,
+    sensitive: AtomicBool,
+    lines: OnceLock<Lines>,
+}
+
+struct Lines {
+    starts: Vec<u32>,
+    ascii: bool,
+}
+
+impl Source {
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: text.into(), sensitive: false.into(), lines: OnceLock::new() })
+    }
+
+    /// The path with forward slashes, as reports show it.
+    pub fn name(&self) -> String {
+        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    pub fn extension(&self) -> String {
+        self.path.extension().map(|e| e.to_string_lossy().to_ascii_lowercase()).unwrap_or_default()
+    }
+
+    /// Marks a plan, state or export. Reports quote no line of it and redact its secret values.
+    pub fn mark_sensitive(&self) {
+        self.sensitive.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_sensitive(&self) -> bool {
+        self.sensitive.load(Ordering::Relaxed)
+    }
+
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
+            Lines { starts: [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect(), ascii: bytes.is_ascii() }
+        })
+    }
+
+    /// Line and column of a byte offset, both from 1. Columns count characters.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let lines = self.lines();
+        let line = lines.starts.partition_point(|&start| start as usize <= offset);
+        let before = &self.text[lines.starts[line - 1] as usize..offset];
+        (line, 1 + if lines.ascii { before.len() } else { before.chars().count() })
+    }
+
+    /// The bytes of a line (from 1), without its line end.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let starts = &self.lines().starts;
+        let offset = |index: usize| starts.get(index).map_or(self.text.len(), |&start| start as usize);
+        let start = offset(line - 1);
+        start..start + self.text[start..offset(line)].trim_end_matches(['\r', '\n']).len()
+    }
+}
+
+/// A range of bytes that keeps its file alive, so a finding can print itself anywhere.
+#[derive(Clone)]
+pub struct Span {
+    pub source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// Clamps the range to the text and to whole characters.
+    pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
+        let start = source.text.floor_char_boundary(range.start);
+        let end = source.text.ceil_char_boundary(range.end.clamp(start, source.text.len()));
+        Self { source: Arc::clone(source), start: start as u32, end: end as u32 }
+    }
+
+    pub fn start_of(source: &Arc<Source>) -> Self {
+        Self::new(source, 0..0)
+    }
+
+    /// For a file that has no text to point at, such as a missing one.
+    pub fn of_path(path: impl Into<PathBuf>) -> Self {
+        Self::start_of(&Source::new(path, ""))
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
+    pub fn position(&self) -> (usize, usize) {
+        self.source.position(self.start as usize)
+    }
+
+    pub fn line(&self) -> usize {
+        self.position().0
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.range() == other.range() && self.source.path == other.source.path
+    }
+}
+
+impl Eq for Span {}
+
+impl std::hash::Hash for Span {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.start, self.end, &self.source.path).hash(state);
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (line, column) = self.position();
+        write!(f, "{}:{line}:{column}", self.source.name())
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

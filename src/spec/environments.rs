@@ -1,0 +1,91 @@
+//! One tree per environment: its overrides merged over the top level, then `${env}` replaced.
+
+use crate::finding::{Finding, Rule};
+use crate::source::{Entry, Map, Node, Span, Spanned, Text, Value};
+
+pub const DEFAULT: &str = "default";
+
+/// Keys that an environment cannot override, because they govern the whole run.
+const PROJECT_WIDE: [&str; 5] = ["version", "environments", "outputs", "rules", "exceptions"];
+
+pub fn expand(mut root: Node, findings: &mut Vec<Finding>) -> Vec<(Spanned<String>, Node)> {
+    let declared = root.as_map_mut().and_then(|map| map.remove("environments")).map(|entry| entry.node);
+    let entries = match declared.map(|node| (node.value, node.span)) {
+        Some((Value::Map(map), _)) => map.into_entries(),
+        None | Some((Value::Null, _)) => Vec::new(),
+        Some((_, span)) => {
+            findings.push(invalid(&span, "`environments` is a map from each name to what differs there"));
+            return Vec::new();
+        }
+    };
+    if entries.is_empty() {
+        let name = Spanned::new(DEFAULT, &Span::start_of(&root.span.source));
+        substitute(&mut root, DEFAULT, findings);
+        return vec![(name, root)];
+    }
+    let environment = |Entry { key, key_span, mut node }| {
+        match &mut node.value {
+            Value::Map(map) => findings.extend(PROJECT_WIDE.iter().filter_map(|key| map.remove(key)).map(|entry| {
+                invalid(&entry.key_span, format!("`{}` holds for all environments", entry.key))
+                    .help("move it to the top level")
+            })),
+            Value::Null => {}
+            _ => findings.push(invalid(&node.span, format!("expected a map, found {}", node.kind()))),
+        }
+        let mut tree = root.clone();
+        if let (Value::Map(base), Value::Map(over)) = (&mut tree.value, node.value) {
+            merge(base, over, &mut Vec::new());
+        }
+        substitute(&mut tree, &key, findings);
+        (Spanned::new(key, &key_span), tree)
+    };
+    entries.into_iter().map(environment).collect()
+}
+
+fn invalid(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new(Rule::InvalidSpec, span, message)
+}
+
+fn merge(base: &mut Map, over: Map, path: &mut Vec<Text>) {
+    let mut deleted = rustc_hash::FxHashSet::default();
+    for entry in over.into_entries() {
+        path.push(entry.key.clone());
+        let replaces_whole = matches!(
+            path.iter().map(Text::as_str).collect::<Vec<_>>()[..],
+            ["personas", _, "node_types" | "driver_node_types"]
+                | ["personas", _, "overrides", _]
+                | ["guardrails", "custom", _, _]
+        );
+        // Under `overrides` a null is an instruction to the template, so it has to survive the merge.
+        let keeps_null = replaces_whole && path[2] == "overrides";
+        match (base.get_mut(&entry.key).and_then(Node::as_map_mut), entry.node.value) {
+            (_, Value::Null) if !keeps_null => drop(deleted.insert(entry.key)),
+            (Some(inner), Value::Map(over)) if !replaces_whole => merge(inner, over, path),
+            (_, value) => base.insert(Entry { node: Node::new(value, entry.node.span), ..entry }),
+        }
+        path.pop();
+    }
+    base.retain(|key, _| !deleted.contains(key));
+}
+
+fn substitute(node: &mut Node, env: &str, findings: &mut Vec<Finding>) {
+    const MARK: &str = "${env}";
+    match &mut node.value {
+        Value::Str(text) if text.contains(MARK) => *text = text.replace(MARK, env).into(),
+        Value::List(items) => items.iter_mut().for_each(|item| substitute(item, env, findings)),
+        Value::Map(map) => {
+            map.iter_mut().for_each(|(_, value)| substitute(value, env, findings));
+            if map.entries().iter().any(|entry| entry.key.contains(MARK)) {
+                for mut entry in std::mem::take(map).into_entries() {
+                    entry.key = entry.key.replace(MARK, env).into();
+                    if let Some(twin) = map.get_entry(&entry.key) {
+                        let message = format!("`{}` is declared twice once `${{env}}` is replaced", entry.key);
+                        findings.push(invalid(&entry.key_span, message).related(&twin.key_span, "and here"));
+                    }
+                    map.insert(entry);
+                }
+            }
+        }
+        _ => {}
+    }
+}

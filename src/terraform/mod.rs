@@ -1,0 +1,1 @@
+//! Terraform files, plans and state, loaded into deployments.

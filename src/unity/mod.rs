@@ -1,0 +1,1 @@
+//! One model of principals, securables, owners, grants and storage paths.

@@ -1,0 +1,1 @@
+//! Terraform, import, baselines and fixes.

@@ -1,0 +1,6 @@
+//! The real binary, run in scratch directories.
+
+mod adopting;
+mod bundles;
+mod governance;
+pub mod sandbox;
