@@ -1,0 +1,133 @@
+//! Policies, clusters, jobs, pipelines and warehouses in the shape of the API, gathered into a deployment.
+
+use rustc_hash::FxHashMap;
+
+use crate::bundle::{ClusterRequest, Deployment, PolicyLink, PolicyResource, WarehouseRequest, workloads};
+use crate::policy::Kind;
+use crate::source::{Entry, Map, Node, Span, Spanned, Value};
+
+/// An id as others name it: its value, or the text of an unknown one.
+pub type Link = String;
+
+/// Add policies and warehouses before whatever names them.
+#[derive(Default)]
+pub struct Compute {
+    pub deployment: Deployment,
+    /// Ids that stand for a policy which is looked up by name.
+    pub lookups: FxHashMap<Link, String>,
+    policies: FxHashMap<Link, usize>,
+    warehouses: FxHashMap<Link, usize>,
+}
+
+fn link(id: &Node) -> Option<Link> {
+    id.as_unknown().map(|unknown| unknown.text.clone()).or_else(|| id.scalar_text().map(String::from))
+}
+
+impl Compute {
+    pub fn policy(&mut self, key: Spanned<String>, ids: impl IntoIterator<Item = Link>, object: Node) {
+        self.policies.extend(ids.into_iter().map(|id| (id, self.deployment.policies.len())));
+        self.deployment.policies.push(PolicyResource { key, object });
+    }
+
+    /// Takes access control entries of Terraform or of the API, and keeps them as a bundle writes them.
+    pub fn permissions(&mut self, policy: &Node, access: &Node) {
+        let policy = link(policy).and_then(|id| self.policies.get(&id));
+        let Some(object) = policy.and_then(|&at| self.deployment.policies[at].object.as_map_mut()) else { return };
+        let permission = |entry: &Node| {
+            let inherited = |held: &Node| held.get("inherited").and_then(Node::as_bool) == Some(true);
+            let held =
+                entry.get("all_permissions").map_or(Some(entry), |all| all.items().iter().find(|p| !inherited(p)));
+            let level = Entry::new("level", held?.get("permission_level")?.clone());
+            let holder = ["group_name", "user_name", "service_principal_name"];
+            let holder = entry.entries().iter().filter(|field| holder.contains(&field.key.as_str())).cloned();
+            Some(Node::new(Value::Map([level].into_iter().chain(holder).collect()), entry.span.clone()))
+        };
+        let list = Value::List(access.items().iter().filter_map(permission).collect());
+        let permissions =
+            if access.as_unknown().is_some() { access.clone() } else { Node::new(list, access.span.clone()) };
+        object.insert(Entry::new("permissions", permissions));
+    }
+
+    pub fn warehouse(&mut self, key: Spanned<String>, ids: impl IntoIterator<Item = Link>, spec: Node) {
+        self.warehouses.extend(ids.into_iter().map(|id| (id, self.deployment.warehouses.len())));
+        self.deployment.warehouses.push(WarehouseRequest { key, spec, jobs: Vec::new() });
+    }
+
+    pub fn cluster(&mut self, subject: String, span: &Span, kind: Kind, mut spec: Node, tags: Option<&Node>) {
+        if let Some(fields) = spec.as_map_mut() {
+            drop_derived(fields);
+        }
+        let id = spec.get("policy_id").or(Some(&spec).filter(|spec| spec.as_unknown().is_some()));
+        let policy = id.and_then(|id| Some(Spanned::new(self.policy_link(id)?, &id.span)));
+        let (span, inherited_tags) = (span.clone(), tags.cloned());
+        self.deployment.clusters.push(ClusterRequest { subject, span, kind, spec, policy, inherited_tags });
+    }
+
+    fn policy_link(&self, node: &Node) -> Option<PolicyLink> {
+        let id = link(node).filter(|id| !id.is_empty())?;
+        let variable = id.strip_prefix("var.").map(str::to_owned);
+        Some(match (self.policies.get(&id), self.lookups.get(&id), node.as_unknown()) {
+            (Some(&at), ..) => PolicyLink::Resource(self.deployment.policies[at].key.value.clone()),
+            (_, Some(name), _) => PolicyLink::Lookup { name: name.clone(), variable },
+            (_, _, Some(unknown)) => PolicyLink::Unknown { reason: unknown.reason.clone(), variable },
+            _ => PolicyLink::Id { id, variable: None },
+        })
+    }
+
+    pub fn job(&mut self, name: &str, job: &Node) {
+        for (key, cluster) in workloads::job_clusters(job) {
+            let subject = key.map_or_else(|| name.to_owned(), |key| format!("{name}.{key}"));
+            self.cluster(subject, &cluster.key_span, Kind::Job, cluster.node.clone(), job.get("tags"));
+        }
+        self.unknown_parts(name, job, &["tasks", "job_clusters"], Kind::Job);
+        let mut used: Vec<_> = workloads::warehouse_ids(job).filter_map(|id| self.warehouses.get(&link(id)?)).collect();
+        used.sort();
+        used.dedup();
+        for &at in used {
+            self.deployment.warehouses[at].jobs.push((name.to_owned(), job.clone()));
+        }
+    }
+
+    pub fn pipeline(&mut self, name: &str, pipeline: &Node) {
+        let clusters = workloads::pipeline_clusters(pipeline);
+        for (label, cluster) in clusters {
+            self.cluster(
+                format!("{name}.{label}"),
+                &cluster.span,
+                Kind::Pipeline,
+                cluster.clone(),
+                pipeline.get("tags"),
+            );
+        }
+        self.unknown_parts(name, pipeline, &["clusters"], Kind::Pipeline);
+        // With neither, the service gives the pipeline a classic cluster of its own choosing.
+        if pipeline.get("clusters").is_none_or(|list| list.items().is_empty() && list.as_unknown().is_none())
+            && pipeline.get("serverless").is_none_or(|flag| flag.as_bool() == Some(false))
+        {
+            let spec = Node::new(Value::Map(Map::default()), pipeline.span.clone());
+            self.cluster(format!("{name}.default"), &pipeline.span, Kind::Pipeline, spec, pipeline.get("tags"));
+        }
+    }
+
+    /// A list that is unknown may hold a cluster, so it counts as an unknown one.
+    fn unknown_parts(&mut self, name: &str, object: &Node, lists: &[&str], kind: Kind) {
+        for list in lists.iter().filter_map(|key| object.get(key)).filter(|list| list.as_unknown().is_some()) {
+            self.cluster(name.to_owned(), &list.span, kind, list.clone(), None);
+        }
+    }
+}
+
+/// The service also reports a pool's node type and an autoscaling cluster's present size, which no request may hold.
+fn drop_derived(cluster: &mut Map) {
+    const DERIVED: [(&str, &str); 4] = [
+        ("autoscale", "num_workers"),
+        ("instance_pool_id", "node_type_id"),
+        ("instance_pool_id", "driver_node_type_id"),
+        ("driver_instance_pool_id", "driver_node_type_id"),
+    ];
+    for (cause, derived) in DERIVED {
+        if cluster.get(cause).is_some_and(|node| node.as_unknown().is_none() || cause != "autoscale") {
+            cluster.remove(derived);
+        }
+    }
+}
