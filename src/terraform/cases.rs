@@ -1,0 +1,68 @@
+//! The `.tfvars` files of a root module, and the cases to check that they make.
+
+use std::path::{Path, PathBuf};
+
+use super::config::{self, Config, ends_with};
+use super::eval::Scope;
+use super::modules::Evaluator;
+use super::value::{Fields, Val};
+use crate::finding::Finding;
+use crate::source::{Files, json};
+
+pub struct Case {
+    /// The file given with `-var-file`; none for a run without one.
+    pub name: Option<String>,
+    pub inputs: Fields,
+}
+
+pub fn is_variables(path: &Path) -> bool {
+    ends_with(path, ".tfvars") || ends_with(path, ".tfvars.json")
+}
+
+/// Terraform loads these by itself; a higher rank wins.
+fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
+    let name = path.file_name().filter(|_| path.parent() == Some(&root.directory))?.to_str()?;
+    match name.trim_end_matches(".json") {
+        "terraform.tfvars" => Some(0),
+        name => name.ends_with(".auto.tfvars").then_some(1),
+    }
+}
+
+pub fn read(path: &Path, files: &Files) -> Result<Fields, Finding> {
+    let values = files.read(path).and_then(|source| {
+        if source.extension() == "json" {
+            let root = json::parse(&source)?.documents.pop();
+            return Ok(root.and_then(|root| Val::from_node(&root).fields().ok().cloned()).unwrap_or_default());
+        }
+        let (file, nothing, configs) =
+            (config::parse(&source, &mut Vec::new())?, Config::default(), Default::default());
+        let mut evaluator = Evaluator::new(&nothing, &configs, files);
+        let value = |(name, attribute): (&String, &config::Attribute)| {
+            (name.into(), (attribute.key.clone(), evaluator.attribute(attribute, &Scope::new(0, &attribute.key))))
+        };
+        Ok(file.attributes.iter().map(value).collect())
+    });
+    // The line at fault may hold a password.
+    values.inspect_err(|problem| problem.span.source.mark_sensitive())
+}
+
+/// `files` are the root's own, with their values, in the order of their paths.
+pub fn of(root: &Config, files: &[(&PathBuf, &Fields)]) -> Vec<Case> {
+    let (mut automatic, named): (Vec<_>, Vec<_>) =
+        files.iter().partition(|(path, _)| automatic_rank(path, root).is_some());
+    automatic.sort_by_key(|&&(path, _): &&(&PathBuf, &Fields)| automatic_rank(path, root));
+    let base: Fields = automatic.iter().flat_map(|(_, values)| (*values).clone()).collect();
+    let declares = |name: &str| root.blocks.get(&format!("var.{name}"));
+    let named: Vec<_> =
+        named.into_iter().filter(|(_, values)| values.keys().any(|name| declares(name).is_some())).collect();
+    // Without a file that gives a required variable, nobody can apply the module, so that is no case.
+    let is_required =
+        |name: &str| !base.contains_key(name) && declares(name).is_some_and(|v| v.literal("default").is_none());
+    let stands_alone = !named.iter().flat_map(|(_, values)| values.keys()).any(|name| is_required(name));
+    let case = |&(path, values): &(&PathBuf, &Fields)| Case {
+        name: Some(path.strip_prefix(&root.directory).unwrap_or(path).to_string_lossy().replace('\\', "/")),
+        inputs: base.clone().into_iter().chain(values.clone()).collect(),
+    };
+    let alone = stands_alone.then(|| Case { name: None, inputs: base.clone() });
+    alone.into_iter().chain(named.into_iter().map(case)).collect()
+}

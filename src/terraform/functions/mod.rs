@@ -1,0 +1,147 @@
+//! Terraform's built-in functions. One that is not here gives an unknown value.
+
+mod collections;
+mod strings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::eval::Scope;
+use super::modules::Evaluator;
+use super::types;
+use super::value::{Data, Outcome, Stop, Val, error, unknown};
+use crate::source::{Source, Span, json, normalize, yaml};
+
+impl Evaluator<'_> {
+    pub fn function(&mut self, name: &str, arguments: &[Val], scope: &Scope, span: &Span) -> Outcome {
+        let picks = matches!(name, "lookup" | "element" | "length" | "coalesce" | "one");
+        self.spend(if picks { 0 } else { arguments.iter().map(|argument| argument.weight / 8).sum() })?;
+        let val = match (name, arguments) {
+            ("jsonencode", [val]) => {
+                let text = val.json().map_or_else(|stop| stop.at(span), |text| Data::text(text).at(span));
+                text.encoding(val.clone())
+            }
+            ("jsondecode" | "yamldecode", [Val { decoded: Some(decoded), .. }]) => relaxed(decoded),
+            ("jsondecode", [text]) => match json::parse_embedded(&text.text()?, &text.span) {
+                Ok(parsed) if !parsed.documents.is_empty() => Val::from_node(&parsed.documents[0]),
+                Ok(_) => return error("the JSON text is empty"),
+                Err(problem) => return error(format!("{} is {}", problem.span.source.name(), problem.message)),
+            },
+            ("yamldecode", [text]) => decode_yaml(text)?,
+            ("file", [path]) => {
+                let source = self.read(path)?;
+                Data::text(&source.text).at(&whole(&source))
+            }
+            ("templatefile", [path, variables]) => {
+                let source = self.read(path)?;
+                let Ok(template) = hcl_edit::parser::parse_template(&source.text) else {
+                    return unknown(format!("{} is not a valid template", source.name()));
+                };
+                let names = variables.fields()?.iter().map(|(name, (_, val))| (name.as_str(), val.clone()));
+                self.template(&template, &Scope::new(scope.instance, &whole(&source)).with(names), &whole(&source))?
+            }
+            ("fileexists", [path]) => Data::Bool(self.path(path)?.is_file()).at(span),
+            ("fileset", [directory, pattern]) => file_set(&self.path(directory)?, &pattern.text()?, span)?,
+            ("sensitive", [_]) => return unknown("it is marked sensitive"),
+            ("nonsensitive", [val]) => val.clone(),
+            _ => collections::call(name, arguments, span)?,
+        };
+        self.spend(if let Data::Str(text) = &val.data {
+            text.len()
+        } else {
+            val.weight / if picks { 1 << 20 } else { 8 }
+        })?;
+        Ok(val)
+    }
+
+    /// Terraform runs in the root module's directory.
+    fn path(&self, path: &Val) -> Outcome<PathBuf> {
+        let text = path.text()?;
+        if Path::new(&*text).has_root() || text.starts_with('~') {
+            return unknown(format!("the path `{text}` depends on the machine"));
+        }
+        Ok(Path::new(".").join(self.root_directory()).join(&*text))
+    }
+
+    fn read(&mut self, path: &Val) -> Outcome<Arc<Source>> {
+        let path = normalize(&self.path(path)?);
+        if !path.is_file() {
+            return error(format!("there is no file {}", path.display()));
+        }
+        if !self.sources.contains_key(&path) {
+            let source = self.files.read(&path).map_err(|problem| Stop::Unknown(problem.message.clone()))?;
+            self.sources.insert(path.clone(), source);
+        }
+        let source = Arc::clone(&self.sources[&path]);
+        self.spend(source.text.len())?;
+        Ok(source)
+    }
+}
+
+fn whole(source: &Arc<Source>) -> Span {
+    Span::new(source, 0..source.text.len())
+}
+
+/// A value as it comes back from JSON, which knows only tuples and objects.
+fn relaxed(val: &Val) -> Val {
+    let data = match &val.data {
+        Data::Seq(_, items) => Data::seq(super::value::Seq::Tuple, items.iter().map(relaxed)),
+        Data::Map(_, fields) => {
+            Data::object(fields.iter().map(|(key, (span, val))| (key.clone(), (span.clone(), relaxed(val)))).collect())
+        }
+        _ => return val.clone(),
+    };
+    data.at(&val.span)
+}
+
+fn decode_yaml(text: &Val) -> Outcome {
+    let content = text.text()?;
+    let is_verbatim = *text.span.source.text == *content;
+    let source =
+        if is_verbatim { Arc::clone(&text.span.source) } else { Source::new(&text.span.source.path, &*content) };
+    let parsed = yaml::parse(&source, yaml::Dialect::Standard).map_err(|bad| Stop::Unknown(bad.message.clone()))?;
+    let [root] = &parsed.documents[..] else {
+        return unknown("the YAML text is not one document");
+    };
+    Ok(as_terraform_reads(&Val::from_node(root), &|span| match is_verbatim {
+        true => span.clone(),
+        // A rendered template keeps its lines, unless a loop adds some.
+        false if text.span.range().start == 0 => {
+            Span::new(&text.span.source, text.span.source.line_range(span.line().min(last_line(&text.span))))
+        }
+        false => text.span.clone(),
+    }))
+}
+
+fn last_line(span: &Span) -> usize {
+    span.source.position(span.range().end).0
+}
+
+/// Moves each part to its place, and reads the bare words that YAML 1.1 takes for booleans.
+fn as_terraform_reads(val: &Val, place: &dyn Fn(&Span) -> Span) -> Val {
+    let inner = |val| as_terraform_reads(val, place);
+    match (&val.data, val.span.text()) {
+        (Data::Str(_), "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON") => Data::Bool(true),
+        (Data::Str(_), "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF") => Data::Bool(false),
+        (Data::Seq(kind, items), _) => Data::seq(*kind, items.iter().map(inner)),
+        (Data::Map(_, fields), _) => {
+            Data::object(fields.iter().map(|(key, (span, val))| (key.clone(), (place(span), inner(val)))).collect())
+        }
+        (other, _) => other.clone(),
+    }
+    .at(&place(&val.span))
+}
+
+fn file_set(directory: &Path, pattern: &str, span: &Span) -> Outcome {
+    let glob = ignore::overrides::OverrideBuilder::new("").add(&format!("/{pattern}")).and_then(|glob| glob.build());
+    let Some(glob) = glob.ok().filter(|_| !pattern.starts_with('.')) else {
+        return unknown(format!("the pattern `{pattern}` is not evaluated"));
+    };
+    let depth = (!pattern.contains("**")).then(|| pattern.split('/').count());
+    let walk = ignore::WalkBuilder::new(directory).standard_filters(false).max_depth(depth).build().flatten();
+    let names = walk.filter(|entry| entry.path().is_file()).filter_map(|entry| {
+        let name = entry.path().strip_prefix(directory).ok()?.to_string_lossy().replace('\\', "/");
+        glob.matched(&name, false).is_whitelist().then(|| Data::text(name).at(span))
+    });
+    Ok(types::set(names)?.at(span))
+}

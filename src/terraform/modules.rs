@@ -1,0 +1,309 @@
+//! A root module and the instances of the modules it calls. Each name in them is evaluated once, on first use.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::config::{Block, Config};
+use super::eval::Scope;
+use super::provider;
+use super::value::{Data, Fields, Outcome, Seq, Stop, Val, unknown};
+use crate::finding::{Finding, Rule};
+use crate::source::{Files, Source, Span, Spanned, Text, limits};
+
+pub struct Evaluator<'a> {
+    pub files: &'a Files,
+    /// What `file` and `templatefile` have read.
+    pub sources: FxHashMap<PathBuf, Arc<Source>>,
+    pub findings: Vec<Finding>,
+    /// The values of the root module's variables, from `.tfvars` files.
+    pub inputs: Fields,
+    pub depth: usize,
+    configs: &'a IndexMap<PathBuf, Config>,
+    instances: Vec<Instance<'a>>,
+    resources: Vec<provider::Resource>,
+    spent: usize,
+}
+
+struct Instance<'a> {
+    config: &'a Config,
+    /// What stands before the addresses inside it, such as `module.team["a"].`.
+    prefix: String,
+    /// Its `module` block, and the scope of that block's arguments.
+    call: Option<(&'a Block, Scope)>,
+    /// `None` while a name is being evaluated.
+    values: FxHashMap<String, Option<Val>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(root: &'a Config, configs: &'a IndexMap<PathBuf, Config>, files: &'a Files) -> Self {
+        let instance = Instance { config: root, prefix: String::new(), call: None, values: FxHashMap::default() };
+        Self {
+            files,
+            sources: FxHashMap::default(),
+            findings: Vec::new(),
+            inputs: Fields::new(),
+            depth: 0,
+            configs,
+            instances: vec![instance],
+            resources: Vec::new(),
+            spent: 0,
+        }
+    }
+
+    pub fn root_directory(&self) -> &Path {
+        &self.instances[0].config.directory
+    }
+
+    /// Counts work and memory against the limit, so that loops inside loops end soon.
+    pub fn spend(&mut self, bytes: usize) -> Outcome<()> {
+        self.spent += bytes;
+        if self.spent > limits::EXPANSION_BYTES { unknown("the module is past the limit of size") } else { Ok(()) }
+    }
+
+    /// Every instance of the resources that are checked, in this module and those below it.
+    pub fn resources(&mut self) -> Vec<provider::Resource> {
+        let mut at = 0;
+        while let Some(&Instance { config, .. }) = self.instances.get(at) {
+            for (name, block) in &config.blocks {
+                if block.kind == "module" || (block.kind == "resource" && provider::reads(&block.labels[0])) {
+                    self.reference(at, name, &block.span);
+                }
+                if self.spend(0).is_err() {
+                    let limit = limits::EXPANSION_BYTES >> 20;
+                    let message = format!("`{name}` expands to more than {limit} MiB, which is the limit");
+                    self.findings.push(Finding::new(Rule::Syntax, &block.span, message).help(super::USE_THE_PLAN));
+                    return Vec::new();
+                }
+            }
+            at += 1;
+        }
+        std::mem::take(&mut self.resources)
+    }
+
+    /// The address of the workspace, if the root module's providers agree on one.
+    pub fn host(&mut self) -> Option<Spanned<String>> {
+        let attributes = self.instances[0].config.providers.iter().filter_map(|block| block.attributes.get("host"));
+        let vals: Vec<_> = attributes.map(|host| self.attribute(host, &Scope::new(0, &host.key))).collect();
+        let hosts = vals.iter().filter_map(|val| Some(Spanned::new(&*val.text().ok()?, &val.span)));
+        let mut hosts = hosts.filter(|host: &Spanned<String>| !host.contains("accounts."));
+        hosts.next().filter(|first| hosts.all(|other| other == *first))
+    }
+
+    /// The value of a name such as `var.x`, `local.x` or `type.x`.
+    pub fn reference(&mut self, instance: usize, name: &str, span: &Span) -> Val {
+        match self.instances[instance].values.get(name) {
+            Some(Some(val)) => return val.clone(),
+            Some(None) => return Val::unknown(name, format!("`{name}` depends on itself"), span),
+            None => self.instances[instance].values.insert(name.to_owned(), None),
+        };
+        let val = match self.resolve(instance, name, span) {
+            Ok(val) => val,
+            Err(Stop::Unknown(reason)) => Val::unknown(name, reason, span),
+            Err(Stop::Error(message)) => Val::unknown(name, format!("`{name}` does not evaluate: {message}"), span),
+        };
+        self.instances[instance].values.insert(name.to_owned(), Some(val.clone()));
+        val
+    }
+
+    fn resolve(&mut self, instance: usize, name: &str, span: &Span) -> Outcome {
+        let config = self.instances[instance].config;
+        let scope = Scope::new(instance, span);
+        if let Some(local) = name.strip_prefix("local.").and_then(|name| config.locals.get(name)) {
+            return Ok(self.attribute(local, &scope));
+        }
+        let Some(block) = config.blocks.get(name) else {
+            return match name {
+                "path.module" => Ok(Data::text(self.module_path(instance)).at(span)),
+                "path.root" | "path.cwd" => Ok(Data::text(".").at(span)),
+                "terraform.workspace" => unknown("the Terraform workspace is chosen at run time"),
+                _ => unknown(format!("`{name}` is not declared")),
+            };
+        };
+        let address = format!("{}{name}", self.instances[instance].prefix);
+        match block.kind.as_str() {
+            _ if block.literal("sensitive").and_then(|flag| flag.as_bool()) == Some(true) => {
+                unknown(format!("`{name}` is marked sensitive"))
+            }
+            "variable" => self.variable(instance, block),
+            "output" => match block.attributes.get("value") {
+                Some(value) => Ok(self.attribute(value, &scope)),
+                None => unknown(format!("`{name}` has no value")),
+            },
+            "module" => self.module(block, &address, &scope),
+            _ if block.labels[0].starts_with("databricks_") => {
+                self.repeat(block, &scope, |this, key, scope| this.resource(block, format!("{address}{key}"), &scope))
+            }
+            _ => unknown(format!("`{name}` comes from a provider")),
+        }
+    }
+
+    /// As Terraform spells it, from the root module's directory.
+    fn module_path(&self, instance: usize) -> String {
+        let Some((call, scope)) = &self.instances[instance].call else { return ".".into() };
+        let source = call.literal("source").and_then(|source| source.as_str()).unwrap_or_default();
+        let path = crate::source::normalize(&Path::new(&self.module_path(scope.instance)).join(source));
+        if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy().replace('\\', "/") }
+    }
+
+    fn variable(&mut self, instance: usize, block: &Block) -> Outcome {
+        let name = block.labels[0].as_str();
+        let scope = Scope::new(instance, &block.span);
+        let given = match self.instances[instance].call.clone() {
+            Some((call, outer)) => call.attributes.get(name).map(|argument| self.attribute(argument, &outer)),
+            None => self.inputs.get(name).map(|(_, val)| val.clone()),
+        };
+        let nullable = block.literal("nullable").and_then(|flag| flag.as_bool()) != Some(false);
+        let val = match (given, block.attributes.get("default")) {
+            (Some(val), _) if nullable || !val.is_null() => val,
+            (_, Some(default)) => self.attribute(default, &scope),
+            _ => return unknown(format!("variable `{name}` has no value")),
+        };
+        let Some(constraint) = block.attributes.get("type") else { return Ok(val) };
+        self.spend(val.weight / 8)?;
+        self.constraint(&constraint.expression, &Scope::new(instance, &constraint.key)).convert(&val)
+    }
+
+    fn module(&mut self, call: &'a Block, address: &str, scope: &Scope) -> Outcome {
+        let caller = self.instances[scope.instance].config;
+        let local = caller.local_source(call);
+        let config = local.as_ref().and_then(|path| self.configs.get(path)).filter(|config| !config.files.is_empty());
+        let callers =
+            std::iter::successors(Some(scope.instance), |&at| Some(self.instances[at].call.as_ref()?.1.instance));
+        let loops = |config: &&Config| callers.clone().any(|at| std::ptr::eq(self.instances[at].config, *config));
+        let Some(config) = config.filter(|config| !loops(config)) else {
+            let source = call.literal("source").and_then(|source| source.as_str()).unwrap_or_default();
+            let problem = match config {
+                Some(_) => "calls itself",
+                None if local.is_some() => "has no `.tf` files",
+                None => "is not a local module",
+            };
+            let is_ours = |text: &str| ["databricks", "polic"].iter().any(|word| text.to_lowercase().contains(word));
+            if local.is_some() || is_ours(source) || is_ours(&call.labels[0]) {
+                let message = format!("`{address}` {problem}, so what it deploys is not checked");
+                let finding = Finding::new(Rule::Unchecked, &call.span, message);
+                self.findings.push(finding.subject(address).help(super::USE_THE_PLAN));
+            }
+            return unknown(format!("`{address}` {problem}"));
+        };
+        self.repeat(call, scope, |this, key, scope| {
+            let (prefix, values) = (format!("{address}{key}."), FxHashMap::default());
+            this.spend(1024 + prefix.len())?;
+            this.instances.push(Instance { config, prefix, call: Some((call, scope)), values });
+            Ok(Data::Module(this.instances.len() - 1).at(&call.span))
+        })
+    }
+
+    /// Makes each instance that `count` or `for_each` asks for. If that is unknown, one stands for them all.
+    fn repeat(
+        &mut self,
+        block: &Block,
+        scope: &Scope,
+        mut make: impl FnMut(&mut Self, &str, Scope) -> Outcome,
+    ) -> Outcome {
+        let span = &block.span;
+        if let Some(count) = block.attributes.get("count") {
+            let turn = |index: Val| scope.with([("count", object([("index", index)], span))]);
+            return match self.attribute(count, scope).index() {
+                Ok(count) => {
+                    let each = |at| make(self, &format!("[{at}]"), turn(Data::Number(at as f64).at(span)));
+                    Ok(Data::Seq(Seq::Tuple, (0..count).map(each).collect::<Outcome<_>>()?).at(span))
+                }
+                Err(stop) => {
+                    let index = stop.at(span);
+                    make(self, "[*]", turn(index.clone())).map(|_| index)
+                }
+            };
+        }
+        let Some(for_each) = block.attributes.get("for_each") else { return make(self, "", scope.clone()) };
+        let turn = |key, value| scope.with([("each", object([("key", key), ("value", value)], span))]);
+        let pairs = self.attribute(for_each, scope).pairs().and_then(|pairs| {
+            pairs.into_iter().map(|(key, value)| Ok((key.text()?, key, value))).collect::<Outcome<Vec<_>>>()
+        });
+        match pairs {
+            Ok(pairs) => {
+                let mut fields = Fields::new();
+                for (name, key, value) in pairs {
+                    let made = make(self, &format!("[{}]", serde_json::Value::from(&*name)), turn(key, value))?;
+                    fields.insert((*name).into(), (span.clone(), made));
+                }
+                Ok(Data::object(fields).at(span))
+            }
+            Err(stop) => {
+                let each = stop.at(span);
+                make(self, "[*]", turn(each.clone(), each.clone())).map(|_| each)
+            }
+        }
+    }
+
+    fn resource(&mut self, block: &Block, address: String, scope: &Scope) -> Outcome {
+        let (kind, span) = (block.labels[0].as_str(), &block.span);
+        let mut fields = self.arguments(block, scope);
+        self.spend(256 + fields.values().map(|(_, val)| val.weight).sum::<usize>())?;
+        if block.kind == "resource" && provider::reads(kind) {
+            let values = Data::Resource(Rc::new(fields.clone())).at(span).node(false);
+            self.resources.push(provider::Resource {
+                kind: kind.into(),
+                address: Spanned::new(&address, span),
+                values,
+            });
+        }
+        let id = match fields.get("name").map(|(_, name)| name.text()) {
+            _ if block.kind == "resource" => provider::id_of(&address),
+            Some(Ok(name)) if kind == provider::POLICY => provider::id_of_policy_named(&name),
+            _ => format!("{address}.id"),
+        };
+        let id = Val::unknown(id, format!("the id of `{address}` comes from the workspace"), span);
+        for key in if kind == provider::POLICY { &["id", "policy_id"][..] } else { &["id"] } {
+            fields.entry((*key).into()).or_insert((span.clone(), id.clone()));
+        }
+        Ok(Data::Resource(Rc::new(fields)).at(span))
+    }
+
+    /// A block's body in the shape that a plan gives it: each kind of nested block is a list.
+    fn arguments(&mut self, block: &Block, scope: &Scope) -> Fields {
+        const META: [&str; 6] = ["count", "for_each", "provider", "depends_on", "lifecycle", "timeouts"];
+        let mut fields = Fields::new();
+        for (name, attribute) in block.attributes.iter().filter(|(name, _)| !META.contains(&name.as_str())) {
+            fields.insert(name.into(), (attribute.key.clone(), self.attribute(attribute, scope)));
+        }
+        let mut nested = IndexMap::<Text, (&Span, Outcome<Vec<Val>>)>::new();
+        for inner in block.blocks.iter().filter(|inner| !META.contains(&inner.makes())) {
+            let made = self.nested(inner, scope);
+            match (&mut nested.entry(inner.makes().into()).or_insert((&inner.span, Ok(Vec::new()))).1, made) {
+                (Ok(all), Ok(made)) => all.extend(made),
+                (all, Err(stop)) => *all = Err(stop),
+                (Err(_), Ok(_)) => {}
+            }
+        }
+        for (name, (span, made)) in nested {
+            let list = made.map_or_else(|stop| stop.at(span), |made| Data::seq(Seq::List, made).at(span));
+            fields.insert(name, (span.clone(), list));
+        }
+        fields
+    }
+
+    fn nested(&mut self, block: &Block, scope: &Scope) -> Outcome<Vec<Val>> {
+        self.spend(256)?;
+        let content = block.blocks.iter().find(|inner| inner.kind == "content");
+        let (Some(content), Some(for_each)) = (content, block.attributes.get("for_each")) else {
+            return Ok(vec![Data::object(self.arguments(block, scope)).at(&block.span)]);
+        };
+        let iterator = block.literal("iterator").and_then(|name| name.as_variable());
+        let iterator = iterator.map_or(block.makes(), |name| name.as_str());
+        let pairs = self.attribute(for_each, scope).pairs()?;
+        let each = |(key, value)| {
+            self.spend(256)?;
+            let turn = scope.with([(iterator, object([("key", key), ("value", value)], &block.span))]);
+            Ok(Data::object(self.arguments(content, &turn)).at(&block.span))
+        };
+        pairs.into_iter().map(each).collect()
+    }
+}
+
+fn object<const N: usize>(fields: [(&str, Val); N], span: &Span) -> Val {
+    Data::object(fields.into_iter().map(|(key, val)| (key.into(), (span.clone(), val))).collect()).at(span)
+}

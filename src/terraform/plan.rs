@@ -1,0 +1,236 @@
+//! The JSON that `terraform show -json` prints for a plan or a state.
+
+use super::provider::{self, Resource};
+use crate::bundle::Deployment;
+use crate::export::text;
+use crate::source::{Entry, Node, Spanned, Value, json, limits};
+
+/// A state has only one side, which answers for both.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+pub fn is_plan(root: &Node) -> bool {
+    let holds = |key: &&str| root.get(key).is_some();
+    holds(&"format_version") && ["terraform_version", "resource_changes", "planned_values"].iter().any(holds)
+}
+
+pub fn plan(root: &Node, side: Side) -> Deployment {
+    root.span.source.mark_sensitive();
+    let mut resources = Vec::new();
+    match root.get("resource_changes") {
+        Some(changes) => resources.extend(changes.items().iter().filter_map(|change| changed(root, change, side))),
+        None => {
+            let values =
+                if side == Side::Before { root.at(&["prior_state", "values"]) } else { root.get("planned_values") };
+            let module = values.or(root.get("values")).and_then(|values| values.get("root_module"));
+            module.into_iter().for_each(|module| stored(module, &mut resources));
+        }
+    }
+    let mut deployment = provider::deployment(resources);
+    let host = root.at(&["configuration", "provider_config", "databricks", "expressions", "host", "constant_value"]);
+    deployment.host = host.and_then(|host| Some(Spanned::new(host.as_str()?, &host.span)));
+    deployment
+}
+
+fn stored(module: &Node, resources: &mut Vec<Resource>) {
+    let listed = |key| module.get(key).map_or(&[][..], Node::items);
+    let read = |stored: &Node| resource(stored, stored.get("values")?, stored.get("sensitive_values"));
+    resources.extend(listed("resources").iter().filter_map(read));
+    listed("child_modules").iter().for_each(|child| stored(child, resources));
+}
+
+fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<Resource> {
+    let kind = text(header, "type").filter(|kind| provider::reads(kind))?;
+    let is_current = text(header, "mode").as_deref() != Some("data") && header.get("deposed").is_none();
+    let address = header.get("address").filter(|_| is_current && values.as_map().is_some())?;
+    let mut values = values.clone();
+    drop_zeroes(&mut values);
+    let secret =
+        Value::unknown("(sensitive)", "Terraform marks it sensitive; name a secret as `{{secrets/SCOPE/KEY}}` instead");
+    sensitive.into_iter().for_each(|marks| mask(&mut values, marks, &secret));
+    Some(Resource { kind, address: Spanned::new(address.as_str()?, &address.span), values })
+}
+
+fn changed(root: &Node, header: &Node, side: Side) -> Option<Resource> {
+    let change = header.get("change")?;
+    let before = || resource(header, change.get("before")?, change.get("before_sensitive"));
+    if side == Side::Before {
+        return before();
+    }
+    let mut after = resource(header, change.get("after")?, change.get("after_sensitive"))?;
+    let configured = Configured::of(root, header);
+    if let Some(marks) = change.get("after_unknown") {
+        mask(&mut after.values, marks, &Value::unknown("(known after apply)", "it is known only after apply"));
+        settle(&mut after.values, configured.as_ref().map(|place| (place, place.expressions)));
+    }
+    if let Some(before) = before().filter(|_| after.kind == provider::POLICY) {
+        refresh_definition(&before.values, &mut after.values);
+    }
+    Some(after)
+}
+
+/// Puts `hidden` wherever `marks`, a tree of the same shape, has `true`.
+fn mask(node: &mut Node, marks: &Node, hidden: &Value) {
+    let span = node.span.clone();
+    match (&mut node.value, &marks.value) {
+        (value, Value::Bool(true)) => *value = hidden.clone(),
+        (Value::List(items), Value::List(marks)) => {
+            items.iter_mut().zip(marks).for_each(|(item, mark)| mask(item, mark, hidden));
+        }
+        (Value::Map(fields), Value::Map(marks)) => {
+            for mark in marks.entries() {
+                if fields.get(&mark.key).is_none() && mark.node.as_bool() == Some(true) {
+                    fields.insert(Entry::new(mark.key.clone(), Node::new(Value::Null, span.clone())));
+                }
+                fields.get_mut(&mark.key).into_iter().for_each(|field| mask(field, &mark.node, hidden));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A state holds 0 or false for what was never set, and the provider sends neither.
+fn drop_zeroes(node: &mut Node) {
+    const MEANT: [&str; 7] = [
+        "num_workers",
+        "min_workers",
+        "autotermination_minutes",
+        "auto_stop_mins",
+        "enable_serverless_compute",
+        "jobs",
+        "notebooks",
+    ];
+    match &mut node.value {
+        Value::List(items) => items.iter_mut().for_each(drop_zeroes),
+        Value::Map(fields) => fields.retain(|key, field| {
+            drop_zeroes(field);
+            MEANT.contains(&key) || !matches!(field.value, Value::Int(0) | Value::Bool(false))
+        }),
+        _ => {}
+    }
+}
+
+/// Drops what is unknown only because the service will choose it, and names the resource behind an unknown id.
+fn settle(node: &mut Node, configured: Option<(&Configured, &Node)>) {
+    const COMPUTED: [&str; 10] = [
+        "definition",
+        "node_type_id",
+        "driver_node_type_id",
+        "driver_instance_pool_id",
+        "enable_elastic_disk",
+        "enable_local_disk_encryption",
+        "enable_serverless_compute",
+        "num_workers",
+        "label",
+        "id",
+    ];
+    let has_family = node.get("policy_family_id").is_some_and(|family| !family.is_null());
+    let Some(fields) = node.as_map_mut() else { return };
+    fields.retain(|key, field| {
+        let written = configured.and_then(|(place, expressions)| Some((place, expressions.get(key)?)));
+        if let Value::List(blocks) = &mut field.value {
+            // Blocks line up with their expressions only if none is dynamic.
+            let written = written.filter(|(_, all)| all.items().len() == blocks.len());
+            for (at, block) in blocks.iter_mut().enumerate() {
+                settle(block, written.map(|(place, all)| (place, &all.items()[at])));
+            }
+        }
+        if field.as_unknown().is_none() {
+            return true;
+        }
+        if let Some(address) = written.filter(|_| key.ends_with("_id")).and_then(|(place, e)| place.target(e, 0)) {
+            field.value = Value::unknown(provider::id_of(&address), "it is known only after apply");
+        }
+        let may_be_computed = COMPUTED.contains(&key) && (key != "definition" || has_family);
+        written.is_some() || !may_be_computed
+    });
+}
+
+/// A family's policy keeps its old merged `definition` in the plan while its overrides change.
+fn refresh_definition(before: &Node, after: &mut Node) {
+    let [merged, overrides] = super::DEFINITIONS;
+    let same = |key| before.get(key).map(Node::to_json) == after.get(key).map(Node::to_json);
+    if text(after, "policy_family_id").is_none() || (same(overrides) && same("policy_family_id")) {
+        return;
+    }
+    let parsed = |object: &Node, key| {
+        let written = object.get(key)?;
+        json::parse_embedded(written.as_str()?, &written.span).ok()?.documents.pop()
+    };
+    let refreshed = parsed(after, merged).zip(parsed(after, overrides)).and_then(|(mut definition, new)| {
+        // Under an override that was removed lies the family's own rule, which the plan does not hold.
+        let keeps_all =
+            parsed(before, overrides).is_none_or(|old| old.entries().iter().all(|e| new.get(&e.key).is_some()));
+        let rules = definition.as_map_mut().filter(|_| keeps_all && same("policy_family_id"))?;
+        new.entries().iter().for_each(|rule| rules.insert(rule.clone()));
+        Some(definition)
+    });
+    if let Some(fields) = after.as_map_mut() {
+        fields.remove(merged);
+        refreshed.into_iter().for_each(|definition| fields.insert(Entry::new(merged, definition)));
+    }
+}
+
+/// A resource in the plan's `configuration`, which tells what its unknown values refer to.
+#[derive(Clone)]
+struct Configured<'a> {
+    /// From the root down: each module's address prefix, and its call (for the root, the configuration itself).
+    modules: Vec<(String, &'a Node)>,
+    expressions: &'a Node,
+}
+
+fn body(call: &Node) -> Option<&Node> {
+    call.get("module").or(call.get("root_module"))
+}
+
+/// Splits an address at the dots outside its quoted keys.
+fn steps(address: &str) -> Vec<&str> {
+    let mut quoted = false;
+    let is_break = |c| {
+        quoted ^= c == '"';
+        c == '.' && !quoted
+    };
+    address.split(is_break).collect()
+}
+
+impl<'a> Configured<'a> {
+    fn of(root: &'a Node, header: &Node) -> Option<Self> {
+        let configuration = root.get("configuration")?;
+        let mut place = Self { modules: vec![(String::new(), configuration)], expressions: configuration };
+        for instance in steps(&text(header, "module_address").unwrap_or_default()).into_iter().skip(1).step_by(2) {
+            place.enter(instance)?;
+        }
+        let address = format!("{}.{}", text(header, "type")?, text(header, "name")?);
+        let resources = body(place.modules.last()?.1)?.get("resources")?.items();
+        let resource = resources.iter().find(|each| each.get("address").and_then(Node::as_str) == Some(&address))?;
+        Some(Self { expressions: resource.get("expressions")?, ..place })
+    }
+
+    fn enter(&mut self, instance: &str) -> Option<()> {
+        let (prefix, call) = self.modules.last()?;
+        let inner = body(call)?.at(&["module_calls", instance.split('[').next()?])?;
+        self.modules.push((format!("{prefix}module.{instance}."), inner));
+        Some(())
+    }
+
+    /// The address of the one resource that an expression refers to, through variables and outputs.
+    fn target(&self, expression: &Node, depth: usize) -> Option<String> {
+        // Terraform lists a reference, then each shorter form of it.
+        let references: Vec<_> = expression.get("references")?.items().iter().filter_map(Node::as_str).collect();
+        let first = references.first().filter(|first| references.iter().all(|other| first.starts_with(other)))?;
+        let mut place = Some(self.clone()).filter(|_| depth < limits::NESTING)?;
+        let next = match steps(first)[..] {
+            ["var", name] => place.modules.pop()?.1.at(&["expressions", name])?,
+            ["module", instance, output] => {
+                place.enter(instance)?;
+                body(place.modules.last()?.1)?.at(&["outputs", output, "expression"])?
+            }
+            [kind, name, "id" | "policy_id"] => return Some(format!("{}{kind}.{name}", self.modules.last()?.0)),
+            _ => return None,
+        };
+        place.target(next, depth + 1)
+    }
+}
