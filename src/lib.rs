@@ -1,5 +1,6 @@
 //! The library behind the `brickguard` command. `docs/architecture.md` describes its layers.
 
+pub mod adopt;
 pub mod bundle;
 pub mod cli;
 pub mod export;

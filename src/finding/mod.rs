@@ -39,6 +39,8 @@ pub struct Details {
     /// Other places that explain the finding, each with a label.
     pub related: Vec<(Span, String)>,
     pub repair: Option<Repair>,
+    /// Sorted tokens for what the offending attribute admits. To a baseline, a new token means that it got worse.
+    pub extent: Vec<String>,
 }
 
 /// The one right answer to a finding, which `check --fix` turns into an edit.
@@ -64,6 +66,7 @@ impl Finding {
             witness: None,
             related: Vec::new(),
             repair: None,
+            extent: Vec::new(),
         }))
     }
 

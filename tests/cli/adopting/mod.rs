@@ -1,1 +1,4 @@
-//! Terraform, import, baselines and fixes.
+//! Terraform, exports, import, baselines and fixes.
+
+mod edits;
+mod evaluation;

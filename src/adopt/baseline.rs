@@ -1,0 +1,137 @@
+//! Today's findings as a file, so that a check fails only on what is new or worse.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::finding::{Finding, Report, Rule};
+use crate::source::{self, Source, Span};
+
+const VERSION: u32 = 1;
+
+/// No line number is part of it, so it survives moved lines.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+struct Entry {
+    file: String,
+    subject: String,
+    rule: Rule,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    attribute: Option<String>,
+    /// How bad it was. A finding with a token that is not here has got worse.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    extent: BTreeSet<String>,
+}
+
+#[derive(Deserialize)]
+struct Baseline {
+    findings: Vec<Entry>,
+}
+
+/// The others switch off checks that later findings depend on, and one edit or command ends each.
+pub fn can_hold(finding: &Finding) -> bool {
+    use Rule::{CloudUnknown, ExceptionExpired, GeneratedOutdated, InvalidSpec, SnapshotOutdated};
+    !matches!(finding.rule, InvalidSpec | CloudUnknown | GeneratedOutdated | SnapshotOutdated | ExceptionExpired)
+}
+
+impl Entry {
+    fn of(finding: &Finding) -> Self {
+        Self {
+            file: finding.span.source.name(),
+            subject: finding.subject.clone(),
+            rule: finding.rule,
+            target: finding.target.clone(),
+            attribute: finding.attribute.clone(),
+            extent: extent(finding),
+        }
+    }
+
+    fn split(mut self) -> (Self, BTreeSet<String>) {
+        let extent = std::mem::take(&mut self.extent);
+        (self, extent)
+    }
+}
+
+fn extent(finding: &Finding) -> BTreeSet<String> {
+    let source = &finding.span.source;
+    let is_secret = |path: &String| ["spark_conf", "spark_env_vars", "password"].iter().any(|word| path.contains(word));
+    if finding.rule == Rule::Syntax {
+        // Nothing in the file was checked, so any change to it may be for the worse.
+        let lines: BTreeSet<_> = source.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        return [digest(&Vec::from_iter(lines).join("\n"))].into();
+    }
+    if source.is_sensitive() && finding.attribute.as_ref().is_some_and(is_secret) {
+        // Even the digest of a short secret gives it away.
+        return BTreeSet::new();
+    }
+    if !finding.extent.is_empty() {
+        return finding.extent.iter().cloned().collect();
+    }
+    // The names and figures in a message tell one finding from the next, and outlast a change of wording.
+    let (prose, names): (Vec<_>, Vec<_>) = finding.message.split('`').enumerate().partition(|(at, _)| at % 2 == 0);
+    let words = prose.into_iter().flat_map(|(_, text)| text.split_whitespace());
+    let figures =
+        words.map(|word| word.trim_matches(['(', ')', ',', '.', ';'])).filter(|word| word.parse::<f64>().is_ok());
+    names.into_iter().map(|(_, name)| name).chain(figures).map(digest).collect()
+}
+
+fn digest(text: &str) -> String {
+    Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Sorted, with one finding on each line, so that two branches' changes merge.
+pub fn render(report: &Report) -> String {
+    let mut entries: Vec<_> = report.findings.iter().filter(|finding| can_hold(finding)).map(Entry::of).collect();
+    entries.sort_by_cached_key(|entry| (entry.file.clone(), entry.subject.clone(), entry.rule.name(), entry.clone()));
+    let lines: Vec<_> = entries.iter().map(|entry| format!("\n    {}", serde_json::json!(entry))).collect();
+    format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","))
+}
+
+/// Takes out of the report each finding that the baseline holds. An entry excuses one finding.
+pub fn apply(source: &Arc<Source>, report: &mut Report) -> Result<(), Finding> {
+    let mut known = FxHashMap::<Entry, usize>::default();
+    read(source)?.findings.into_iter().for_each(|entry| *known.entry(entry).or_default() += 1);
+    let before = report.findings.len();
+    report.findings.retain(|finding| match known.get_mut(&Entry::of(finding)) {
+        Some(count @ 1..) if can_hold(finding) => {
+            *count -= 1;
+            false
+        }
+        _ => true,
+    });
+    // What is left may have got better without being mended.
+    let mut unused = FxHashMap::<Entry, Vec<BTreeSet<String>>>::default();
+    for (entry, count) in known {
+        let (key, extent) = entry.split();
+        unused.entry(key).or_default().extend(std::iter::repeat_n(extent, count));
+    }
+    unused.values_mut().for_each(|extents| extents.sort());
+    report.findings.retain(|finding| {
+        let (key, extent) = Entry::of(finding).split();
+        let Some(extents) = unused.get_mut(&key).filter(|_| can_hold(finding)) else { return true };
+        extents.iter().position(|old| extent.is_subset(old)).map(|at| extents.swap_remove(at)).is_none()
+    });
+    report.excused += before - report.findings.len();
+    Ok(())
+}
+
+fn read(source: &Arc<Source>) -> Result<Baseline, Finding> {
+    let refuse = |span: &Span, message: &str| {
+        Finding::new(Rule::Syntax, span, message).help("write a new one with `brickguard check --write-baseline FILE`")
+    };
+    let root = source::json::parse(source)?.first(source, &mut Vec::new());
+    match root.get("version").filter(|_| root.get("findings").is_some()) {
+        None => return Err(refuse(&root.span, "this is not a baseline")),
+        Some(version) if version.as_f64() != Some(VERSION.into()) => {
+            return Err(refuse(&version.span, &format!("this brickguard reads baselines of version {VERSION}")));
+        }
+        Some(_) => {}
+    }
+    let mut problems = Vec::new();
+    let baseline = source::deserialize(&root, Rule::Syntax, &mut problems);
+    baseline.ok_or_else(|| problems.pop().unwrap_or_else(|| refuse(&root.span, "this is not a baseline")))
+}

@@ -1,0 +1,139 @@
+//! Repairs into edits. An edit is kept only if the file then reads as before, but for that repair.
+
+mod document;
+mod text;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::finding::{Finding, Repair, Report};
+use crate::source::{Source, Span};
+use document::Document;
+
+type Edit = (Range<usize>, String);
+/// The start and end of a value in its file.
+type Place = (usize, usize);
+
+/// All that the findings ask of one value.
+#[derive(Clone, Default)]
+struct Change<'a> {
+    replacement: Option<&'a Json>,
+    additions: indexmap::IndexMap<&'a str, &'a Json>,
+    findings: Vec<&'a Finding>,
+}
+
+type Changes<'a> = BTreeMap<Place, Change<'a>>;
+
+pub struct Fixed<'a> {
+    pub path: PathBuf,
+    /// The whole file, in the encoding it had.
+    pub bytes: Vec<u8>,
+    pub findings: Vec<&'a Finding>,
+}
+
+fn target(finding: &Finding) -> Option<(&Span, Option<&str>, &Json)> {
+    match finding.repair.as_ref()? {
+        Repair::Replace { span, value } => Some((span, None, value)),
+        Repair::Insert { map, key, value } => Some((map, Some(key), value)),
+    }
+}
+
+/// The text to put in place of a span, which repairs one finding.
+pub fn edit(finding: &Finding) -> Option<(Span, String)> {
+    let source = &target(finding)?.0.source;
+    let (edits, _) = edits(source, &[finding])?;
+    let whole = edits.first()?.0.start..edits.last()?.0.end;
+    Some((Span::new(source, whole.clone()), splice(&source.text, whole, &edits)?))
+}
+
+/// The new content of each file that can be repaired. Nothing is written.
+pub fn apply(report: &Report) -> io::Result<Vec<Fixed<'_>>> {
+    let mut by_file = BTreeMap::<&Path, (&Arc<Source>, Vec<&Finding>)>::new();
+    for (finding, (span, ..)) in report.findings.iter().filter_map(|finding| Some((finding, target(finding)?))) {
+        by_file.entry(&span.source.path).or_insert((&span.source, Vec::new())).1.push(finding);
+    }
+    let mut fixed = Vec::new();
+    for (path, (source, findings)) in by_file.into_iter().filter(|(path, _)| path.is_file()) {
+        let Some((edits, findings)) = edits(source, &findings) else { continue };
+        let old = std::fs::read(path)?;
+        let (old_text, ..) = encoding_rs::UTF_8.decode(&old);
+        // Otherwise someone has saved the file since it was checked.
+        if let Some(text) = splice(&source.text, 0..source.text.len(), &edits).filter(|_| old_text == source.text) {
+            fixed.push(Fixed { path: path.to_owned(), bytes: encoded_like(&old, &text), findings });
+        }
+    }
+    Ok(fixed)
+}
+
+fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, mark) = encoding_rs::Encoding::for_bom(old).unwrap_or((encoding_rs::UTF_8, 0));
+    let body: Vec<u8> = match encoding.name() {
+        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
+    };
+    [&old[..mark], &body].concat()
+}
+
+/// Sorted edits, and the findings that they repair.
+fn edits<'a>(source: &Arc<Source>, findings: &[&'a Finding]) -> Option<(Vec<Edit>, Vec<&'a Finding>)> {
+    let is_generated = source.path.ancestors().any(|up| up.ends_with("generated") && up.join(".manifest").is_file());
+    if source.is_sensitive() || is_generated || !["json", "yml", "yaml"].contains(&source.extension().as_str()) {
+        return None;
+    }
+    let document = Document::read(source)?;
+    let mut changes = agreed(findings);
+    let mut planned = document.plan(&changes);
+    changes.retain(|place, _| planned.contains_key(place));
+    let sorted = |edits: &mut dyn Iterator<Item = &Vec<Edit>>| {
+        let mut all: Vec<_> = edits.flatten().cloned().collect();
+        all.sort_by_key(|(range, _)| (range.start, range.end));
+        all
+    };
+    let holds = |edits: &[Edit], changes: &Changes| {
+        let edited = splice(&source.text, 0..source.text.len(), edits).map(|text| Source::new(&source.path, text));
+        edited.as_ref().and_then(Document::read).is_some_and(|edited| document.becomes(&edited, changes))
+    };
+    if !holds(&sorted(&mut planned.values()), &changes) {
+        changes.retain(|place, change| {
+            holds(&sorted(&mut [&planned[place]].into_iter()), &[(*place, change.clone())].into())
+        });
+        planned.retain(|place, _| changes.contains_key(place));
+    }
+    let edits = sorted(&mut planned.values());
+    let is_sound = !edits.is_empty() && holds(&edits, &changes);
+    is_sound.then(|| (edits, changes.into_values().flat_map(|change| change.findings).collect()))
+}
+
+/// Where two findings want different values in one place, as two targets may, there is no one right answer.
+fn agreed<'a>(findings: &[&'a Finding]) -> Changes<'a> {
+    let mut wanted = indexmap::IndexMap::<(Place, Option<&str>), Vec<(&Json, &Finding)>>::new();
+    for (finding, (span, key, value)) in findings.iter().filter_map(|&finding| Some((finding, target(finding)?))) {
+        wanted.entry(((span.range().start, span.range().end), key)).or_default().push((value, finding));
+    }
+    let mut changes = Changes::new();
+    for ((place, key), all) in wanted.into_iter().filter(|(_, all)| all.iter().all(|(value, _)| *value == all[0].0)) {
+        let change = changes.entry(place).or_default();
+        match key {
+            Some(key) => drop(change.additions.insert(key, all[0].0)),
+            None => change.replacement = Some(all[0].0),
+        }
+        change.findings.extend(all.into_iter().map(|(_, finding)| finding));
+    }
+    changes
+}
+
+/// A range of the text with the edits made; none if they overlap.
+fn splice(text: &str, range: Range<usize>, edits: &[Edit]) -> Option<String> {
+    let (mut out, mut done) = (String::new(), range.start);
+    for (replaced, new) in edits {
+        out.extend([text.get(done..replaced.start)?, new]);
+        done = replaced.end;
+    }
+    Some(out + text.get(done..range.end)?)
+}

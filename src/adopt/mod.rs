@@ -1,0 +1,4 @@
+//! Taking on an estate that already exists: baselines, repairs and import.
+
+pub mod baseline;
+pub mod fix;
