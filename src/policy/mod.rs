@@ -1,9 +1,27 @@
-//! A policy is the set of clusters it admits.
+//! A policy is the set of clusters it admits. Every question is membership or inclusion.
+//!
+//! The set is a union of [`Shape`]s. Inside a shape the attributes are independent, but for those in `machines`.
 
-/// What a cluster is for; the values of `cluster_type`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    AllPurpose,
-    Job,
-    Pipeline,
-}
+pub mod attribute;
+mod cluster;
+mod cost;
+mod definition;
+mod document;
+pub mod element;
+mod guardrails;
+mod machines;
+mod membership;
+mod search;
+mod sets;
+mod shape;
+
+pub use cluster::{Cluster, Setting};
+pub use cost::{Ceiling, Cost};
+pub use definition::Policy;
+pub use document::{Document, Families, mentions_rules};
+pub use element::Element;
+pub use guardrails::{Custom, Guardrails};
+pub use membership::{Certainty, Objection};
+pub use search::{Escape, Found, Outcome, first_found};
+pub use sets::{Allowed, Domain, Region, Scalar, Undecided, Values, listing};
+pub use shape::{Kind, Shape, Sizing, Supply};

@@ -1,7 +1,14 @@
 //! Node types: the catalogs, selectors and the nearest match.
 
+mod catalog;
 mod cloud;
+mod node_type;
 mod selector;
+mod skus;
+pub mod workspace;
 
+pub use catalog::Catalog;
 pub use cloud::Cloud;
-pub use selector::{Category, Selector};
+pub use node_type::{Arch, Category, NodeType};
+pub use selector::{Bounds, Selector};
+pub use skus::{Catalogs, Skus};

@@ -1,0 +1,125 @@
+//! A policy's definition: what it allows of each attribute, and in which shapes.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::attribute::{self as attr, Indexed};
+use super::sets::{Allowed, OPEN, Values};
+use super::{Element, Kind, Shape, Sizing, Supply};
+use crate::finding::Finding;
+use crate::source::{Entry, Node, Span, Text};
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub span: Span,
+    pub elements: IndexMap<Text, Element, FxBuildHasher>,
+    /// What paths without an element allow, when part of the definition is out of sight.
+    pub unseen: Option<Allowed>,
+}
+
+impl Policy {
+    /// A definition that admits everything.
+    pub fn open(span: &Span) -> Policy {
+        Policy { span: span.clone(), elements: IndexMap::default(), unseen: None }
+    }
+
+    /// Reports each element that is not valid. Anything but a map reads as an empty definition.
+    pub fn read(definition: Node, findings: &mut Vec<Finding>) -> Policy {
+        let entries = match definition.value {
+            crate::source::Value::Map(map) => map.into_entries(),
+            _ => Vec::new(),
+        };
+        let read = |Entry { key, key_span, node }| {
+            let element = Element::read(&key, key_span, node, findings);
+            (key, element)
+        };
+        Policy { elements: entries.into_iter().map(read).collect(), span: definition.span, unseen: None }
+    }
+
+    /// Marks every path that has no element as unknown. Policies with the same `text` agree on those paths.
+    pub fn with_unseen(mut self, text: impl Into<String>, reason: impl Into<String>) -> Policy {
+        self.unseen = Some(Allowed::optional(Values::unknown(text, reason)));
+        self
+    }
+
+    /// The definition as written.
+    pub fn to_json(&self) -> serde_json::Map<String, serde_json::Value> {
+        self.elements.iter().map(|(path, element)| (path.to_string(), element.node.to_json())).collect()
+    }
+
+    /// The element that governs a path. In an array, one for the index replaces the `*` one.
+    pub fn element(&self, path: &str) -> Option<&Element> {
+        self.elements.get(path).or_else(|| self.elements.get(Indexed::of(path)?.at("*").as_str()))
+    }
+
+    pub fn allowed(&self, path: &str) -> &Allowed {
+        self.element(path).map(|element| &element.allowed).or(self.unseen.as_ref()).unwrap_or(&OPEN)
+    }
+
+    /// Where to edit for a path: its element, else the definition.
+    pub fn place(&self, path: &str) -> &Span {
+        self.element(path).map_or(&self.span, |element| &element.key_span)
+    }
+
+    pub fn requires(&self, path: &str) -> bool {
+        !self.allowed(path).absent
+    }
+
+    /// Whether `cluster_type` lets this kind in, or may.
+    pub fn serves(&self, kind: Kind) -> bool {
+        self.allowed(attr::CLUSTER_TYPE).values.contains(&kind.id().into()).unwrap_or(true)
+    }
+
+    pub fn requires_both_sizings(&self) -> bool {
+        self.requires(attr::WORKERS) && (self.requires(attr::MIN_WORKERS) || self.requires(attr::MAX_WORKERS))
+    }
+
+    /// Whether the shape is in only if a pool escapes the rule for node types, which is unconfirmed.
+    pub fn is_doubtful(&self, shape: Shape) -> bool {
+        shape.supply == Supply::Pool && (self.requires(attr::NODE) || self.requires(attr::DRIVER_NODE))
+    }
+
+    /// Whether requiring this path shuts a shape out. Two unconfirmed cases are read widely and do not:
+    /// both sizings required, and a pool left open beside required node types.
+    pub fn shuts_out(&self, path: &str, shape: Shape) -> bool {
+        !shape.has(path)
+            && self.requires(path)
+            && match path {
+                attr::WORKERS | attr::MIN_WORKERS | attr::MAX_WORKERS => !self.requires_both_sizings(),
+                attr::NODE | attr::DRIVER_NODE => self.requires(attr::POOL) || self.requires(attr::DRIVER_POOL),
+                _ => true,
+            }
+    }
+
+    /// The path whose element rules a shape out, whatever the values.
+    pub fn obstacle(&self, shape: Shape) -> Option<&str> {
+        if !self.serves(shape.kind) {
+            return Some(attr::CLUSTER_TYPE);
+        }
+        if shape.sizing != Sizing::SingleNode && self.forces_single_node() {
+            return Some(attr::SINGLE_NODE);
+        }
+        let sources = [shape.supply.paths().0, shape.size_path()];
+        let forbidden = sources.into_iter().find(|&path| {
+            // Databricks chooses machines for a pipeline that names none.
+            self.allowed(path).is_forbidden() && !(path == attr::NODE && shape.kind == Kind::Pipeline)
+        });
+        forbidden.or_else(|| self.elements.keys().map(Text::as_str).find(|path| self.shuts_out(path, shape)))
+    }
+
+    fn forces_single_node(&self) -> bool {
+        let allowed = self.allowed(attr::SINGLE_NODE);
+        !allowed.absent && matches!(allowed.values.contains(&"false".into()), Ok(false))
+    }
+
+    /// The paths at which to hold `other` to this policy's element for `path`.
+    /// For a `*` rule, those are each index that `other` names and one that neither does.
+    pub fn instances(&self, path: &str, other: &Policy) -> Vec<String> {
+        let Some(wildcard) = Indexed::of(path).filter(|at| at.index == "*") else { return vec![path.to_owned()] };
+        let named = other.elements.keys().filter(|key| Indexed::of(key).is_some_and(|at| at.at("*") == path));
+        let is_fresh = |key: &String| !other.elements.contains_key(key.as_str());
+        let fresh = (0..).map(|index| wildcard.at(index)).filter(is_fresh);
+        let free = |key: &String| !self.elements.contains_key(key.as_str());
+        named.map(Text::to_string).filter(free).chain(fresh.filter(free).take(1)).collect()
+    }
+}

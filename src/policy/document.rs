@@ -1,0 +1,271 @@
+//! The forms in which a policy is written: a bare definition, an API object, or a list of those.
+
+use rustc_hash::FxHashMap;
+
+use super::{Policy, attribute as attr, element};
+use crate::finding::{Finding, Rule};
+use crate::source::{Entry, Map, Node, Span, Text, Value, json, nearest};
+
+const DEFINITION: &str = "definition";
+const FAMILY: &str = "policy_family_id";
+const OVERRIDES: &str = "policy_family_definition_overrides";
+const FIELDS: [&str; 7] = ["name", "description", DEFINITION, FAMILY, OVERRIDES, "max_clusters_per_user", "libraries"];
+
+/// A policy with what the API keeps beside its definition.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub policy: Policy,
+    /// The API object without its definition and overrides; an empty map for a bare definition.
+    pub object: Node,
+    /// The definition is only the overrides, until [`Families::complete`] adds the family's.
+    pub lacks_family: bool,
+    /// It is a family's own definition, or an export of a policy that overrides nothing.
+    pub defines_family: bool,
+}
+
+impl Document {
+    pub fn name(&self) -> Option<Text> {
+        self.object.get("name")?.scalar_text()
+    }
+
+    pub fn id(&self) -> Option<Text> {
+        self.object.get("policy_id")?.scalar_text()
+    }
+
+    pub fn family(&self) -> Option<&str> {
+        self.object.get(FAMILY)?.as_str().filter(|family| !family.is_empty())
+    }
+
+    /// What `databricks policy-families` prints: a definition that no cluster uses as it stands.
+    pub fn is_family(&self) -> bool {
+        self.defines_family && self.id().is_none()
+    }
+
+    pub fn bare(definition: Node, findings: &mut Vec<Finding>) -> Document {
+        let object = Node::new(Value::Map(Map::default()), definition.span.clone());
+        Document { policy: Policy::read(definition, findings), object, lacks_family: false, defines_family: false }
+    }
+
+    /// An API object that is to be sent, as a bundle or Terraform holds it, or one that the API returned.
+    pub fn of_object(object: Node, findings: &mut Vec<Finding>) -> Document {
+        Self::read_object(object, false, findings)
+    }
+
+    fn read_object(mut object: Node, may_be_family: bool, findings: &mut Vec<Finding>) -> Document {
+        check_fields(&object, findings);
+        let mut take =
+            |key| object.as_map_mut()?.remove(key).filter(|e| !e.node.is_null() && e.node.as_str() != Some(""));
+        let (definition, overrides) = (take(DEFINITION), take(OVERRIDES));
+        let policy = Policy::open(&object.span);
+        let mut document = Document { policy, object, lacks_family: false, defines_family: false };
+        let family = document.object.get(FAMILY).filter(|id| !id.is_null() && id.as_str() != Some("")).cloned();
+        let exported = document.id().is_some();
+        if exported {
+            document.object.span.source.mark_sensitive();
+        }
+        match (definition, family) {
+            (Some(definition), family) => {
+                let described = document.object.get("description").is_some() && definition.node.as_str().is_some();
+                let plain = overrides.as_ref().is_none_or(|entry| is_empty(&entry.node));
+                document.defines_family = family.is_some() && plain && (exported || may_be_family && described);
+                if let Some(family) = family.as_ref().filter(|_| !exported && !document.defines_family) {
+                    let message = "Databricks refuses a policy that has both `definition` and `policy_family_id`";
+                    findings.push(invalid(&family.span, message).help(format!("move the rules to `{OVERRIDES}`")));
+                } else if let Some(entry) = overrides.filter(|_| family.is_none() && !plain) {
+                    let message = format!("`{OVERRIDES}` has no `{FAMILY}` to apply to, and was not checked");
+                    findings.push(Finding::new(Rule::Unchecked, &entry.key_span, message));
+                }
+                document.policy = read_definition(definition, findings);
+            }
+            (None, Some(family)) => {
+                let id = family.scalar_text().unwrap_or_else(|| family.span.text().into());
+                let reason = format!(
+                    "the definition of the family `{id}` is not among the files; \
+                     save `databricks policy-families get {id} -o json` as a .json file beside them"
+                );
+                let own = overrides.map_or(document.policy, |entry| read_definition(entry, findings));
+                document.lacks_family = own.unseen.is_none();
+                document.policy =
+                    if document.lacks_family { own.with_unseen(format!("family {id}"), reason) } else { own };
+            }
+            (None, None) => {
+                let misspelt =
+                    document.object.entries().iter().any(|entry| misspelt_field(&entry.key) == Some(DEFINITION));
+                if !misspelt {
+                    findings.push(invalid(
+                        &document.object.span,
+                        "the policy has neither `definition` nor `policy_family_id`",
+                    ));
+                }
+                document.policy = document.policy.with_unseen(INVALID, INVALID);
+            }
+        }
+        document
+    }
+
+    /// Whether the whole definition was reported as not valid.
+    pub fn is_broken(&self) -> bool {
+        let unseen = self.policy.unseen.as_ref().map(|allowed| &allowed.values);
+        matches!(unseen, Some(super::Values::Unknown(unknown)) if unknown.reason == INVALID)
+    }
+
+    /// Every policy in a file's tree. With `named`, the user says that it holds one, so less evidence will do.
+    /// The tree comes back if it is something else.
+    pub fn read_all(mut root: Node, named: bool, findings: &mut Vec<Finding>) -> Result<Vec<Document>, Node> {
+        let wrapper =
+            ["policies", "policy_families"].into_iter().find(|key| root.get(key).is_some_and(|l| is_list(l, named)));
+        if let Some(entry) = wrapper.and_then(|key| root.as_map_mut()?.remove(key)) {
+            root = entry.node;
+        }
+        let mut read = |node: Node| match is_object(&node, named) {
+            true => Self::read_object(node, true, findings),
+            false if node.as_map().is_some() => Self::bare(node, findings),
+            false => Self::read_object(node, false, findings),
+        };
+        if is_object(&root, named) || is_definition(&root, named) {
+            return Ok(vec![read(root)]);
+        }
+        match (is_list(&root, named), root) {
+            (true, Node { value: Value::List(items), .. }) => Ok(items.into_iter().map(read).collect()),
+            (_, root) => Err(root),
+        }
+    }
+}
+
+const INVALID: &str = "the definition is not valid";
+
+fn invalid(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new(Rule::InvalidDefinition, span, message)
+}
+
+fn is_empty(definition: &Node) -> bool {
+    definition
+        .as_str()
+        .map_or(definition.as_map().is_some_and(|map| map.entries().is_empty()), |text| text.trim() == "{}")
+}
+
+fn read_definition(Entry { key, key_span, mut node }: Entry, findings: &mut Vec<Finding>) -> Policy {
+    let broken = |span: &Span| Policy::open(span).with_unseen(INVALID, INVALID);
+    if let Value::Str(text) = &node.value {
+        node = match json::parse_embedded(text, &node.span) {
+            Ok(parsed) => parsed.first(&node.span.source, findings),
+            Err(error) => {
+                findings.push(invalid(&error.span, format!("`{key}` is {}", error.message)));
+                return broken(&key_span);
+            }
+        };
+    }
+    match &node.value {
+        Value::Map(_) => Policy::read(node, findings),
+        Value::Unknown(unknown) => Policy::open(&node.span).with_unseen(&unknown.text, &unknown.reason),
+        _ => {
+            let help = "write a map from each attribute to its rule";
+            findings.push(invalid(&key_span, format!("`{key}` is {}", node.kind())).help(help));
+            broken(&key_span)
+        }
+    }
+}
+
+fn misspelt_field(key: &str) -> Option<&'static str> {
+    nearest(key, FIELDS).filter(|_| !FIELDS.contains(&key) && key != "policy_id")
+}
+
+fn check_fields(object: &Node, findings: &mut Vec<Finding>) {
+    for Entry { key, key_span, node } in object.entries() {
+        let length = node.as_str().map(|text| text.chars().count());
+        let problem = match key.as_str() {
+            "name" if length.is_some_and(|length| !(1..=100).contains(&length)) => "must have 1 to 100 characters",
+            "description" if length.is_some_and(|length| length > 1000) => "may have at most 1,000 characters",
+            "libraries" if node.items().len() > 500 => "may have at most 500 entries",
+            "max_clusters_per_user" if node.as_f64().is_some_and(|n| n < 1.0 || n.fract() != 0.0) => {
+                "must be a whole number above 0; leave it out for no limit"
+            }
+            key => {
+                if let Some(field) = misspelt_field(key) {
+                    let finding = invalid(key_span, format!("the API has no field `{key}`"));
+                    findings.push(finding.help(format!("did you mean `{field}`?")));
+                }
+                continue;
+            }
+        };
+        findings.push(invalid(&node.span, format!("`{key}` {problem}")));
+    }
+}
+
+fn is_list(node: &Node, named: bool) -> bool {
+    node.items().iter().any(|item| is_object(item, named) || is_definition(item, false))
+}
+
+/// Other tools have a `definition` too, so it has to read like a policy's.
+fn is_object(node: &Node, named: bool) -> bool {
+    let reads_like_one = |definition: &Node| match definition.as_str() {
+        Some(text) => is_empty(definition) || mentions_rules(text),
+        None => is_empty(definition) || is_definition(definition, false) || is_list(definition, false),
+    };
+    node.entries().iter().any(|Entry { key, node: value, .. }| match key.as_str() {
+        FAMILY | OVERRIDES => true,
+        DEFINITION => named || node.get("policy_id").is_some() || reads_like_one(value),
+        key => key.len() < 14 && key.starts_with(['d', 'D']) && misspelt_field(key).is_some() && reads_like_one(value),
+    })
+}
+
+/// A cluster's own settings use the same names, but hold values where a policy holds rules.
+fn is_definition(node: &Node, named: bool) -> bool {
+    let is_rule = |Entry { key, node, .. }: &Entry| {
+        let keys = || node.entries().iter().map(|entry| element::KEYS.contains(&entry.key.as_str()));
+        let kind = node.get("type").and_then(Node::as_str).map(str::to_ascii_lowercase).unwrap_or_default();
+        let typed = element::TYPES.contains(&kind.as_str()) || kind == "whitelist" || kind == "blacklist";
+        match attr::known(key) {
+            Some(_) if node.as_map().is_some() => typed || keys().all(|known| known) || named,
+            Some(_) => key.contains('.') || key == attr::DBUS,
+            None => typed && keys().all(|known| known) && (named || key.contains('.') || attr::nearest(key).is_some()),
+        }
+    };
+    node.entries().iter().any(is_rule) || named && node.as_map().is_some_and(|map| map.entries().is_empty())
+}
+
+/// Whether text that could not be read as a policy was probably meant as one.
+pub fn mentions_rules(text: &str) -> bool {
+    const ATTRIBUTES: [&str; 12] = [
+        "autotermination_minutes",
+        "data_security_mode",
+        "node_type_id",
+        "instance_pool_id",
+        "custom_tags.",
+        "spark_conf.",
+        "spark_version",
+        "dbus_per_hour",
+        "cluster_type",
+        "num_workers",
+        "autoscale.",
+        "_attributes.",
+    ];
+    const WORDS: [&str; 9] =
+        ["fixed", "forbidden", "allowlist", "blocklist", "whitelist", "unlimited", "maxValue", "defaultValue", "regex"];
+    ATTRIBUTES.iter().any(|name| text.contains(name)) && WORDS.iter().any(|word| text.contains(word))
+        || text.contains(FAMILY)
+}
+
+/// The definitions of policy families that were found among the files.
+#[derive(Default)]
+pub struct Families(FxHashMap<String, Policy>);
+
+impl Families {
+    pub fn learn(&mut self, document: &Document) {
+        if let Some(family) = document.family().filter(|_| document.defines_family) {
+            self.0.entry(family.to_owned()).or_insert_with(|| document.policy.clone());
+        }
+    }
+
+    /// Lays a policy's overrides over its family's definition, if that is known.
+    pub fn complete(&self, document: &mut Document) {
+        if let Some(family) = document.family().filter(|_| document.lacks_family).and_then(|id| self.0.get(id)) {
+            let mut elements = family.elements.clone();
+            // The line to edit is the policy's own, never the family's.
+            elements.values_mut().for_each(|element| element.key_span = document.policy.span.clone());
+            elements.extend(std::mem::take(&mut document.policy.elements));
+            document.policy = Policy { elements, unseen: family.unseen.clone(), span: document.policy.span.clone() };
+            document.lacks_family = false;
+        }
+    }
+}

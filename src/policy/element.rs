@@ -1,0 +1,278 @@
+//! One entry of a definition, read into the values it allows.
+
+use super::attribute::{self as attr, Indexed};
+use super::sets::{Allowed, Domain, Literals, Pattern, Scalar, Unreadable, Values};
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::{Node, Span, Value, did_you_mean, nearest};
+
+pub const TYPES: [&str; 7] = ["fixed", "forbidden", "allowlist", "blocklist", "regex", "range", "unlimited"];
+pub const KEYS: [&str; 9] =
+    ["type", "value", "values", "pattern", "minValue", "maxValue", "defaultValue", "isOptional", "hidden"];
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub key_span: Span,
+    /// As written.
+    pub node: Node,
+    pub allowed: Allowed,
+    /// A `fixed` element supplies its value to a request that leaves it out.
+    pub fixed: bool,
+    /// Reported as `invalid-definition`; what it allows is unknown.
+    pub broken: bool,
+    /// Access modes that are allowed only if Databricks takes a mode for its alias.
+    pub by_alias: Vec<Scalar>,
+}
+
+impl Element {
+    pub fn read(path: &str, key_span: Span, node: Node, findings: &mut Vec<Finding>) -> Element {
+        let mut reader = Reader { path, domain: attr::domain(path), node: &node, findings };
+        let read = reader.allowed();
+        let (broken, fixed) = (read.is_none(), node.get("type").and_then(Node::as_str) == Some("fixed"));
+        let mut allowed = read.unwrap_or_else(|| {
+            Allowed::optional(Values::unknown(
+                node.to_json().to_string(),
+                format!("the rule for `{path}` is not valid"),
+            ))
+        });
+        // An array may be empty, and each item has only one of the fields that `*` rules name.
+        allowed.absent |= path.ends_with(".*") || Indexed::of(path).is_some_and(|at| at.index == "*");
+        let by_alias = if path == attr::MODE { add_aliases(&mut allowed.values) } else { Vec::new() };
+        Element { key_span, node, allowed, fixed: fixed && !broken, broken, by_alias }
+    }
+
+    /// The value that a request gets when it leaves the attribute out.
+    pub fn supplied(&self, with_defaults: bool) -> Option<&Node> {
+        if self.fixed { self.node.get("value") } else { self.default().filter(|_| with_defaults) }
+    }
+
+    pub fn default(&self) -> Option<&Node> {
+        self.node.get("defaultValue").filter(|node| !node.is_null())
+    }
+
+    /// Each value that the element spells out, the default among them.
+    pub fn written(&self) -> impl Iterator<Item = &Node> {
+        let listed = self.node.get("values").map_or(&[][..], Node::items);
+        listed.iter().chain(self.node.get("value")).chain(self.default())
+    }
+}
+
+/// Whether a policy takes a mode for its alias is unconfirmed, so either name admits the mode.
+fn add_aliases(values: &mut Values) -> Vec<Scalar> {
+    let mut modes: Vec<Scalar> = match &*values {
+        Values::Any | Values::Unknown(_) => return Vec::new(),
+        Values::Only(listed) => listed.to_vec(),
+        other => {
+            attr::MODES.iter().map(|&mode| mode.into()).filter(|m| matches!(other.contains(m), Ok(true))).collect()
+        }
+    };
+    let aliases = modes.iter().filter_map(|mode| attr::alias(&mode.literal())).map(Scalar::from);
+    let added: Vec<Scalar> = aliases.filter(|alias| !modes.contains(alias)).collect();
+    modes.extend(added.iter().cloned());
+    *values = Values::Only(Literals::new(modes));
+    added
+}
+
+struct Reader<'a> {
+    path: &'a str,
+    domain: Domain,
+    node: &'a Node,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl<'a> Reader<'a> {
+    fn report(&mut self, rule: Rule, span: &Span, problem: &str, help: impl Into<String>) -> &mut Finding {
+        let message = format!("`{}` {problem}", self.path);
+        self.findings.push_mut(Finding::new(rule, span, message).attribute(self.path).help(help))
+    }
+
+    fn invalid<T>(&mut self, span: &Span, problem: &str, help: impl Into<String>) -> Option<T> {
+        self.report(Rule::InvalidDefinition, span, problem, help);
+        None
+    }
+
+    /// A null counts as left out, as Terraform writes it.
+    fn get(&self, key: &str) -> Option<&'a Node> {
+        self.node.get(key).filter(|node| !node.is_null())
+    }
+
+    fn need(&mut self, kind: &str, key: &str) -> Option<&'a Node> {
+        let span = &self.node.span;
+        self.get(key).or_else(|| self.invalid(span, &format!("is `{kind}` but has no `{key}`"), format!("add `{key}`")))
+    }
+
+    fn allowed(&mut self) -> Option<Allowed> {
+        let node = self.node;
+        if let Some(unknown) = node.as_unknown().or_else(|| node.get("type")?.as_unknown()) {
+            return Some(Allowed::optional(Values::unknown(node.to_json().to_string(), &unknown.reason)));
+        }
+        let kind = self.kind()?;
+        let own_keys: &[&str] = match kind {
+            "fixed" => &["value"],
+            "allowlist" | "blocklist" => &["values"],
+            "regex" => &["pattern"],
+            "range" => &["minValue", "maxValue"],
+            _ => &[],
+        };
+        self.keys(kind, own_keys)?;
+        let optional = self.flag("isOptional")?;
+        self.flag("hidden")?;
+        let parts = own_keys.iter().filter_map(|key| node.get(key));
+        let values = match parts.flat_map(|part| [part].into_iter().chain(part.items())).find_map(Node::as_unknown) {
+            Some(unknown) => {
+                let parts: Vec<_> = own_keys.iter().filter_map(|key| node.get(key)).collect();
+                Values::unknown(format!("{kind} {}", serde_json::json!(parts)), &unknown.reason)
+            }
+            None => self.values(kind)?,
+        };
+        self.default(&values);
+        Some(Allowed { values, absent: kind == "forbidden" || optional })
+    }
+
+    fn kind(&mut self) -> Option<&'static str> {
+        let node = self.node;
+        if node.as_map().is_none() {
+            let problem = format!("is {}, not a rule", node.kind());
+            return self.invalid(&node.span, &problem, r#"write a rule, such as {"type": "fixed", "value": …}"#);
+        }
+        let Some(written) = self.get("type") else {
+            let help = "Databricks saves such a policy, and then no cluster starts; add `type`";
+            return self.invalid(&node.span, "has no `type`", help);
+        };
+        let name = written.scalar_text().unwrap_or_default();
+        let renamed =
+            [("whitelist", "allowlist"), ("blacklist", "blocklist")].into_iter().find(|(old, _)| *old == name);
+        if let Some((old, new)) = renamed {
+            let problem = format!("uses the old type name `{old}`, which Databricks may no longer read");
+            self.report(Rule::AmbiguousDefinition, &written.span, &problem, format!("write `{new}`"));
+            return Some(new);
+        }
+        let known = TYPES.into_iter().find(|kind| *kind == name);
+        known.or_else(|| {
+            self.invalid(&written.span, &format!("has the unknown type `{name}`"), did_you_mean(&name, &TYPES))
+        })
+    }
+
+    fn keys(&mut self, kind: &str, own: &[&str]) -> Option<()> {
+        let limiting = !matches!(kind, "fixed" | "forbidden");
+        for entry in self.node.entries().iter().filter(|entry| !entry.node.is_null()) {
+            let (key, span) = (entry.key.as_str(), &entry.key_span);
+            let idle = key == "isOptional" && (kind == "forbidden" || entry.node.as_bool() == Some(false));
+            if own.contains(&key) || matches!(key, "type" | "hidden") || idle {
+                continue;
+            }
+            match key {
+                "defaultValue" | "isOptional" if limiting => {}
+                _ if KEYS.contains(&key) => {
+                    let help = own.first().map_or("remove it".into(), |own| format!("`{kind}` takes `{own}`"));
+                    return self.invalid(span, &format!("is `{kind}`, which has no `{key}`"), help);
+                }
+                _ if let Some(near) = nearest(key, KEYS) => {
+                    return self.invalid(
+                        span,
+                        &format!("has the unknown key `{key}`"),
+                        format!("did you mean `{near}`?"),
+                    );
+                }
+                _ => {
+                    let problem = format!("has the key `{key}`, which Databricks does not document");
+                    self.report(Rule::InvalidDefinition, span, &problem, "remove it").severity = Severity::Warning;
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// An unknown flag is taken as set, which is the wider reading of `isOptional`.
+    fn flag(&mut self, key: &str) -> Option<bool> {
+        let Some(node) = self.get(key) else { return Some(false) };
+        Some(node.as_unknown().is_some() || self.scalar(node, Domain::Flag)? == Scalar::Bool(true))
+    }
+
+    fn values(&mut self, kind: &str) -> Option<Values> {
+        Some(match kind {
+            "fixed" => {
+                self.need(kind, "value").and_then(|node| Some(Values::only([self.scalar(node, self.domain)?])))?
+            }
+            "forbidden" => Allowed::forbidden().values,
+            "allowlist" => Values::Only(self.list(kind)?),
+            "blocklist" => Values::AllBut(self.list(kind)?),
+            "regex" => self.pattern()?,
+            "range" => self.range()?,
+            _ => Values::Any,
+        })
+    }
+
+    fn list(&mut self, kind: &str) -> Option<Literals> {
+        let node = self.need(kind, "values")?;
+        let Value::List(items) = &node.value else {
+            return self.invalid(&node.span, &format!("has {} for `values`", node.kind()), "write a list");
+        };
+        let mut values = Vec::with_capacity(items.len());
+        for item in items {
+            values.push(self.scalar(item, self.domain)?);
+        }
+        Some(Literals::new(values))
+    }
+
+    fn pattern(&mut self) -> Option<Values> {
+        let node = self.need("regex", "pattern")?;
+        let source = self.scalar(node, Domain::Text)?;
+        match Pattern::new(&source.literal()) {
+            Ok(pattern) => Some(Values::Matching(pattern)),
+            Err(Unreadable::Broken(why)) => self.invalid(&node.span, &format!("has a broken regex: {why}"), ""),
+            Err(Unreadable::Foreign(why)) => {
+                Some(Values::unknown(format!("regex {source}"), format!("the regex for `{}` {why}", self.path)))
+            }
+        }
+    }
+
+    fn range(&mut self) -> Option<Values> {
+        let span = &self.node.span;
+        if !self.domain.is_numeric() && self.domain != Domain::Text {
+            return self.invalid(span, "is not a number, so it cannot have a `range`", "use `allowlist`");
+        }
+        let mut bound = |key, missing| self.get(key).map_or(Some(missing), |n| self.scalar(n, Domain::Real)?.number());
+        let (min, max) = (bound("minValue", f64::NEG_INFINITY)?, bound("maxValue", f64::INFINITY)?);
+        if min > max {
+            return self.invalid(span, "has a `minValue` above its `maxValue`", "swap them");
+        }
+        Some(Values::Range(min, max))
+    }
+
+    fn scalar(&mut self, node: &Node, domain: Domain) -> Option<Scalar> {
+        let written = Scalar::of(node);
+        let (value, wanted) = match domain {
+            Domain::Flag => (written.and_then(|flag| flag.literal().parse().ok()).map(Scalar::Bool), "true or false"),
+            Domain::Real => (written.and_then(|n| n.number()).map(Scalar::Number), "a number"),
+            Domain::Count | Domain::Minutes => {
+                let whole = written.and_then(|n| n.number()).filter(|n| *n >= 0.0 && n.fract() == 0.0);
+                (whole.map(Scalar::Number), "a whole number from 0")
+            }
+            Domain::Choice(kinds) if self.path == attr::CLUSTER_TYPE => {
+                (written.filter(|kind| kinds.contains(&&*kind.literal())), "all-purpose, job or dlt")
+            }
+            _ => (written, "a string, a number or a boolean"),
+        };
+        let Some(value) = value else {
+            return self.invalid(&node.span, &format!("has a value that is not {wanted}"), format!("write {wanted}"));
+        };
+        if node.as_str().is_some() && !matches!(value, Scalar::Text(_)) {
+            let problem = "has a quoted number or boolean, which Databricks may not read as one";
+            self.report(Rule::AmbiguousDefinition, &node.span, problem, "remove the quotes");
+        }
+        Some(value)
+    }
+
+    fn default(&mut self, values: &Values) {
+        let Some(node) = self.get("defaultValue").filter(|node| node.as_unknown().is_none()) else { return };
+        let Some(value) = self.scalar(node, self.domain) else { return };
+        // What an `auto:` runtime stands for moves over time.
+        let moves = |node: &Node| node.as_str().is_some_and(|version| version.starts_with("auto:"));
+        let listed = self.get("values").map_or(&[][..], Node::items);
+        let moving = self.path == attr::VERSION && (moves(node) || listed.iter().any(moves));
+        if matches!(values.contains(&value), Ok(false)) && (!moving || matches!(values, Values::AllBut(_))) {
+            let help = "make the default a value that the rule allows";
+            self.report(Rule::InvalidDefinition, &node.span, "has a `defaultValue` that it refuses", help);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What every policy and cluster must hold.
+
+use super::attribute as attr;
+use super::sets::{Allowed, Values};
+use super::{Policy, Shape};
+
+#[derive(Clone, Debug)]
+pub struct Guardrails {
+    pub max_idle_minutes: u32,
+    /// Whether a policy may leave a choice of idle minutes.
+    pub allow_idle_range: bool,
+    pub access_modes: Vec<String>,
+    pub required_tags: Vec<String>,
+    pub max_dbus_per_hour: Option<f64>,
+    pub max_serverless_auto_stop_mins: u32,
+    pub max_classic_auto_stop_mins: u32,
+    pub custom: Vec<Custom>,
+}
+
+impl Default for Guardrails {
+    fn default() -> Self {
+        Self {
+            max_idle_minutes: 30,
+            allow_idle_range: false,
+            access_modes: vec!["SINGLE_USER".into()],
+            required_tags: vec!["domain".into(), "environment".into()],
+            max_dbus_per_hour: None,
+            max_serverless_auto_stop_mins: 10,
+            max_classic_auto_stop_mins: 45,
+            custom: Vec::new(),
+        }
+    }
+}
+
+impl Guardrails {
+    /// Databricks refuses fewer, but for 0, which means never.
+    pub const MIN_IDLE_MINUTES: u32 = 10;
+
+    pub fn idle(&self) -> Allowed {
+        Allowed::required(Values::Range(Self::MIN_IDLE_MINUTES.into(), self.max_idle_minutes.into()))
+    }
+
+    /// The access modes with their aliases.
+    pub fn modes(&self) -> Allowed {
+        let modes = self.access_modes.iter().map(String::as_str);
+        Allowed::required(Values::only(modes.clone().chain(modes.filter_map(|mode| attr::alias(mode)))))
+    }
+}
+
+/// A team's own guardrail, written as a policy.
+#[derive(Clone, Debug)]
+pub struct Custom {
+    pub name: String,
+    pub policy: Policy,
+}
+
+impl Custom {
+    /// Its `cluster_type` is its scope, and each other element binds only the shapes that have the attribute.
+    pub fn binds(&self, path: &str, shape: Shape) -> bool {
+        path != attr::CLUSTER_TYPE && self.policy.serves(shape.kind) && shape.has(path)
+    }
+}

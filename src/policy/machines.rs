@@ -1,0 +1,268 @@
+//! The coupled attributes of a cluster: its workers, driver, size and engine, and the DBUs that they add up to.
+
+use std::sync::LazyLock;
+
+use super::attribute as attr;
+use super::cost::{no_rate, rate, total};
+use super::search::{Escape, Outcome};
+use super::sets::{Domain, Pattern, Region, Scalar, Undecided, Values};
+use super::{Cluster, Kind, Policy, Shape, Sizing, Supply};
+use crate::sku::{NodeType, Skus};
+
+/// The size that a witness shows when nothing limits it.
+const MANY_WORKERS: f64 = 1000.0;
+
+pub(super) struct Engine {
+    name: Option<Scalar>,
+    version: Option<Scalar>,
+    pub photon: bool,
+}
+
+/// A node type or a pool. A pipeline's may have no id.
+#[derive(Clone)]
+struct Machine<'a> {
+    id: Option<Scalar>,
+    node: Option<&'a NodeType>,
+}
+
+pub(super) struct Search<'a> {
+    pub policy: &'a Policy,
+    pub shape: Shape,
+    pub escape: Option<Escape<'a>>,
+    pub skus: Skus<'a>,
+}
+
+impl Policy {
+    /// A way to run with Photon and one without, as far as each is admitted.
+    pub(super) fn engines(&self, shape: Shape, escape: Option<Escape>) -> Vec<Engine> {
+        static PHOTON_RUNTIMES: LazyLock<Values> =
+            LazyLock::new(|| Pattern::new(".*-photon-.*").map_or(Values::Any, Values::Matching));
+        if shape.kind == Kind::Pipeline {
+            return [true, false].map(|photon| Engine { name: None, version: None, photon }).into();
+        }
+        let mut engines = Vec::with_capacity(2);
+        let region = self.region(attr::ENGINE, escape);
+        for photon in [true, false] {
+            let name = match photon {
+                true => Some("PHOTON".into()).filter(|name| region.contains(name).unwrap_or(true)),
+                false if self.may_omit(attr::ENGINE, escape) && !self.elements.contains_key(attr::VERSION) => None,
+                false => region.clone().without(&Values::only(["PHOTON"])).pick().unwrap_or(None),
+            };
+            if name.is_some() {
+                engines.push(Engine { name, version: None, photon });
+            } else if self.may_omit(attr::ENGINE, escape) {
+                let versions = self.region(attr::VERSION, escape);
+                let version = match photon {
+                    true => versions.within(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
+                    false if self.may_omit(attr::VERSION, escape) => Some(None),
+                    false => versions.without(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
+                };
+                engines.extend(version.map(|version| Engine { name: None, version, photon }));
+            }
+        }
+        engines
+    }
+}
+
+impl<'a> Search<'a> {
+    fn escapes(&self, path: &str) -> Option<Escape<'a>> {
+        self.escape.filter(|escape| escape.path == path)
+    }
+
+    fn limits_dbus(&self) -> bool {
+        let limit = &self.policy.allowed(attr::DBUS).values;
+        self.escapes(attr::DBUS).is_some() || !matches!(limit, Values::Any | Values::Unknown(_))
+    }
+
+    /// Sets the coupled attributes of the dearest machines that fit. `Ok(false)` if none do.
+    pub fn fill(&self, cluster: &mut Cluster) -> Outcome<bool> {
+        let dbus = self.policy.region(attr::DBUS, self.escape);
+        if self.limits_dbus() && dbus.clone().without(&Values::Range(f64::NEG_INFINITY, 0.0)).pick()?.is_none() {
+            return Ok(false);
+        }
+        let Some((least, too_few)) = self.least_workers()? else { return Ok(false) };
+        let too_many =
+            Values::Range(if self.shape.sizing == Sizing::SingleNode { 1.0 } else { f64::MAX }, f64::INFINITY);
+        let size = self.policy.region(self.shape.size_path(), self.escape).without(&too_few).without(&too_many);
+        let mut sizes = size.landmarks();
+        sizes.push(MANY_WORKERS);
+        sizes.retain(|&n| matches!(size.contains(&n.into()), Ok(true)));
+        sizes.sort_by(|a, b| b.total_cmp(a));
+        if sizes.is_empty() {
+            return size.pick().map(|_| false);
+        }
+        let (worker_path, driver_path) = self.shape.supply.paths();
+        let (workers, drivers) = (self.candidates(worker_path)?, self.candidates(driver_path)?);
+        let engines = match self.limits_dbus() {
+            true => self.policy.engines(self.shape, self.escape),
+            false => vec![Engine { name: None, version: None, photon: false }],
+        };
+        let mut unrated = None;
+        let mut choice = None;
+        'search: for engine in &engines {
+            for worker in &workers {
+                let copy = Some(worker).filter(|worker| self.may_copy(worker));
+                let dearer = |copy: &&Machine| drivers.first().is_none_or(|first| dbu(copy) >= dbu(first));
+                let own = drivers.iter().filter(|driver| self.may_differ(worker, driver));
+                for driver in copy.filter(dearer).into_iter().chain(own).chain(copy) {
+                    match self.workers_for(worker, driver, engine, &sizes, &size, &dbus) {
+                        Ok(None) => {}
+                        Ok(Some((count, dbus))) => {
+                            choice = Some((engine, worker, driver, count, dbus));
+                            break 'search;
+                        }
+                        Err(id) => {
+                            unrated = unrated.or(Some((id, (engine, worker, driver, sizes[sizes.len() - 1], None))));
+                        }
+                    }
+                }
+            }
+        }
+        // Machines with no known rate may fit any limit on DBUs, but cannot be shown to break one.
+        let (engine, worker, driver, count, dbus) = match (choice, unrated) {
+            (Some(choice), _) => choice,
+            (None, Some((machine, _))) if self.escapes(attr::DBUS).is_some() => return Err(self.unrated(machine)),
+            (None, Some((_, choice))) => choice,
+            (None, None) => return Ok(false),
+        };
+        let dbus = dbus.filter(|_| self.policy.elements.contains_key(attr::DBUS) || self.escapes(attr::DBUS).is_some());
+        for (path, value) in [
+            (worker_path, worker.id.clone()),
+            (driver_path, driver.id.clone()),
+            (attr::MIN_WORKERS, least),
+            (self.shape.size_path(), Some(count.into())),
+            (attr::ENGINE, engine.name.clone()),
+            (attr::VERSION, engine.version.clone()),
+            (attr::DBUS, dbus.map(Scalar::Number)),
+        ] {
+            value.into_iter().for_each(|value| cluster.set(path, value));
+        }
+        cluster.pipeline_photon = engine.photon && self.shape.kind == Kind::Pipeline;
+        Ok(true)
+    }
+
+    fn unrated(&self, machine: &Machine) -> Undecided {
+        match (&machine.id, self.shape.supply) {
+            (_, Supply::Pool) => no_rate("a pool's machines"),
+            (Some(id), _) => no_rate(&id.literal()),
+            (None, _) => no_rate("machines that a pipeline leaves to Databricks"),
+        }
+    }
+
+    /// The autoscaling minimum, and the sizes that it or the shape rule out.
+    fn least_workers(&self) -> Outcome<Option<(Option<Scalar>, Values)>> {
+        let below = |n: f64| Values::Range(f64::NEG_INFINITY, n - 1.0);
+        Ok(match self.shape.sizing {
+            Sizing::SingleNode => Some((None, below(0.0))),
+            Sizing::Fixed => Some((None, below(1.0))),
+            Sizing::Autoscaling => self.policy.region(attr::MIN_WORKERS, self.escape).pick()?.map(|least| {
+                let too_few = below(least.number().unwrap_or(0.0).max(1.0));
+                (Some(least), too_few)
+            }),
+        })
+    }
+
+    /// Whether the driver may be left to take after this worker.
+    fn may_copy(&self, worker: &Machine) -> bool {
+        let path = self.shape.supply.paths().1;
+        let outside =
+            |escape: Escape| !escape.allowed.absent && matches!(escape.allowed.contains(worker.id.as_ref()), Ok(false));
+        !self.policy.requires(path) && self.escapes(path).is_none_or(outside)
+    }
+
+    /// A rule that lets the driver be left out admits a driver that is like the workers.
+    fn may_differ(&self, worker: &Machine, driver: &Machine) -> bool {
+        self.escapes(self.shape.supply.paths().1).is_none_or(|escape| !escape.allowed.absent || worker.id != driver.id)
+    }
+
+    /// Enough machines to stand for all that the path allows, the dearest first.
+    fn candidates(&self, path: &'a str) -> Outcome<Vec<Machine<'a>>> {
+        let (worker_path, driver_path) = self.shape.supply.paths();
+        let region = self.policy.region(path, self.escape);
+        let machine = |id: Scalar| Machine { node: self.skus.get(&id.literal()), id: Some(id) };
+        let mut machines = Vec::new();
+        if let Values::Only(listed) = &self.policy.allowed(path).values {
+            machines.reserve(listed.len());
+            for id in listed.iter() {
+                machines.extend(region.contains(id)?.then(|| machine(id.clone())));
+            }
+        } else {
+            // A driver that takes after the workers escapes only through workers outside its list.
+            let copied = self.escapes(driver_path).filter(|_| path == worker_path);
+            for region in [Some(region.clone()), copied.map(|e| region.without(&e.allowed.values))].iter().flatten() {
+                if self.shape.supply == Supply::NodeTypes {
+                    machines.extend(self.real_types(region));
+                }
+                let first = region.pick()?;
+                let second = region.clone().without(&Values::only(first.clone())).pick()?;
+                machines.extend(first.into_iter().chain(second).map(machine));
+                if self.limits_dbus() {
+                    machines.extend(self.outside_catalog(path, region).map(machine));
+                }
+            }
+        }
+        machines.sort_by(|a, b| dbu(b).total_cmp(&dbu(a)));
+        if path == attr::NODE && self.shape.kind == Kind::Pipeline && self.policy.may_omit(path, self.escape) {
+            machines.push(Machine { id: None, node: None });
+        }
+        Ok(machines)
+    }
+
+    /// Two of each rate, so that the driver can differ from the workers; two in all if rates do not matter.
+    fn real_types(&self, region: &Region) -> Vec<Machine<'a>> {
+        let mut found: Vec<Machine> = Vec::new();
+        let class = |node: &NodeType| self.limits_dbus().then_some((node.dbu_per_hour, node.photon == Some(false)));
+        for node in self.skus.dearest_first() {
+            let full =
+                found.len() >= 2 && found[found.len() - 2..].iter().all(|m| m.node.map(class) == Some(class(node)));
+            if full && class(node).is_none_or(|(rate, _)| rate.is_none() && self.skus.cloud.is_some()) {
+                break;
+            }
+            let id = Scalar::Text(node.id.clone());
+            if !full && matches!(region.contains(&id), Ok(true)) {
+                found.push(Machine { id: Some(id), node: Some(node) });
+            }
+        }
+        found
+    }
+
+    /// A regex may match a few names that the catalog lacks among many that it has.
+    fn outside_catalog(&self, path: &str, region: &Region) -> Option<Scalar> {
+        let names = self.policy.allowed(path).values.names()?;
+        names.into_iter().find(|id| self.skus.get(&id.literal()).is_none() && matches!(region.contains(id), Ok(true)))
+    }
+
+    /// The most workers with which these machines fit, and their DBUs. The error is a machine with no rate.
+    fn workers_for<'m>(
+        &self,
+        worker: &'m Machine<'a>,
+        driver: &'m Machine<'a>,
+        engine: &Engine,
+        sizes: &[f64],
+        size: &Region,
+        dbus: &Region,
+    ) -> Result<Option<(f64, Option<f64>)>, &'m Machine<'a>> {
+        if !self.limits_dbus() {
+            return Ok(Some((sizes[0], None)));
+        }
+        let rate_of = |m: &'m Machine<'a>| m.node.and_then(|node| rate(node, self.shape.kind, engine.photon)).ok_or(m);
+        let each = if self.shape.sizing == Sizing::SingleNode { 1.0 } else { rate_of(worker)? };
+        let base = rate_of(driver)?;
+        let limits = [Some(self.policy.allowed(attr::DBUS)), self.escapes(attr::DBUS).map(|escape| escape.allowed)];
+        let crossings = (limits.into_iter().flatten().flat_map(|limit| limit.values.edges()))
+            .flat_map(|edge| [-1.0, 0.0, 1.0].map(|step| ((edge - base) / each).round() + step))
+            .filter(|&n| matches!(size.contains(&n.into()), Ok(true)));
+        let fits = |n: &f64| matches!(dbus.contains(&total(base, each, *n).into()), Ok(true));
+        let most = sizes.iter().copied().find(fits).into_iter().chain(crossings.filter(fits)).reduce(f64::max);
+        Ok(most.map(|count| (count + 0.0, Some(total(base, each, count)))))
+    }
+}
+
+fn dbu(machine: &Machine) -> f64 {
+    machine.node.map_or(-2.0, |node| node.dbu_per_hour.unwrap_or(-1.0))
+}
+
+pub(super) fn is_coupled(path: &str) -> bool {
+    attr::known(path) == Some(Domain::Name) && path != attr::VERSION
+        || matches!(path, attr::WORKERS | attr::MIN_WORKERS | attr::MAX_WORKERS | attr::DBUS | attr::CLUSTER_TYPE)
+}

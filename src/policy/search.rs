@@ -1,0 +1,155 @@
+//! Finding a cluster that a policy admits, and inclusion, which is finding none that another refuses.
+
+use super::machines::{Search, is_coupled};
+use super::sets::{Allowed, OPEN, Region, Scalar, Undecided};
+use super::{Certainty, Cluster, Policy, Shape, Sizing, attribute as attr};
+use crate::finding::Witness;
+use crate::sku::Skus;
+
+pub type Outcome<T> = Result<T, Undecided>;
+
+/// Asks for a cluster whose value at `path` is not in `allowed`.
+#[derive(Clone, Copy)]
+pub struct Escape<'a> {
+    pub path: &'a str,
+    pub allowed: &'a Allowed,
+}
+
+/// A cluster that a search found.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub cluster: Cluster,
+    /// Membership found no fault with it, and no part of the policy was unknown.
+    confirmed: bool,
+}
+
+impl Found {
+    pub fn witness(&self) -> Option<Witness> {
+        self.confirmed.then(|| self.cluster.to_witness())
+    }
+}
+
+/// The first cluster that any search finds. A search that is undecided counts only if none succeeds.
+pub fn first_found(searches: impl Iterator<Item = Outcome<Option<Found>>>) -> Outcome<Option<Found>> {
+    let mut none: Outcome<Option<Found>> = Ok(None);
+    for outcome in searches {
+        match outcome {
+            Ok(Some(found)) => return Ok(Some(found)),
+            Err(undecided) if none.as_ref().err().is_none_or(|known| known.lacks_rate) => none = Err(undecided),
+            _ => {}
+        }
+    }
+    none
+}
+
+impl Policy {
+    /// The values at a path that a search may use. Unknown ones stand in the way only at the path in question.
+    pub(super) fn region<'a>(&'a self, path: &str, escape: Option<Escape<'a>>) -> Region<'a> {
+        let values = &self.allowed(path).values;
+        match escape.filter(|escape| escape.path == path) {
+            Some(escape) => Region::new(attr::domain(path), values).without(&escape.allowed.values),
+            None => Region::new(attr::domain(path), if values.is_unknown() { &OPEN.values } else { values }),
+        }
+    }
+
+    pub(super) fn may_omit(&self, path: &str, escape: Option<Escape>) -> bool {
+        !self.requires(path) && escape.is_none_or(|escape| escape.path != path || !escape.allowed.absent)
+    }
+
+    /// A cluster of this shape that the policy admits: the dearest, on real node types, that makes the escape.
+    pub fn find(&self, shape: Shape, escape: Option<Escape>, skus: Skus) -> Outcome<Option<Found>> {
+        if self.obstacle(shape).is_some() {
+            return Ok(None);
+        }
+        if let Some(escape) = escape.filter(|escape| self.allowed(escape.path).values.is_unknown()) {
+            self.region(escape.path, Some(escape)).pick()?;
+        }
+        let mut cluster = Cluster::new(shape.kind);
+        if !(Search { policy: self, shape, escape, skus }).fill(&mut cluster)? {
+            return Ok(None);
+        }
+        let extra = escape.map(|escape| escape.path).filter(|path| !self.elements.contains_key(*path));
+        let mut confirmed = self.unseen.is_none();
+        for path in self.elements.keys().map(|path| path.as_str()).chain(extra) {
+            confirmed &= !self.requires(path) || !self.allowed(path).values.is_unknown();
+            if is_coupled(path) || !shape.has(path) || self.may_omit(path, escape) || cluster.get(path).is_some() {
+                continue;
+            }
+            match self.value_for(path, shape, escape)? {
+                Some(value) => cluster.set(path, value),
+                None => return Ok(None),
+            }
+        }
+        confirmed = confirmed && self.verdict(&cluster, skus) != Some(Certainty::Refused);
+        Ok(Some(Found { cluster, confirmed }))
+    }
+
+    fn value_for(&self, path: &str, shape: Shape, escape: Option<Escape>) -> Outcome<Option<Scalar>> {
+        let region = self.region(path, escape);
+        let default = self.element(path).and_then(|element| Scalar::of(element.default()?));
+        let multi_node = path == attr::SINGLE_NODE && shape.sizing != Sizing::SingleNode;
+        let runtime = || (path == attr::VERSION).then(|| "17.3.x-scala2.13".into());
+        let preferred = if multi_node { Some(Scalar::Bool(false)) } else { default.or_else(runtime) };
+        match preferred.filter(|value| matches!(region.contains(value), Ok(true))) {
+            None if !multi_node => region.pick(),
+            value => Ok(value),
+        }
+    }
+
+    /// Whether some cluster of this shape is admitted, or may be.
+    pub fn admits_shape(&self, shape: Shape, skus: Skus) -> bool {
+        !matches!(self.find(shape, None, skus), Ok(None))
+    }
+
+    /// Any admitted cluster among these shapes.
+    pub fn example(&self, shapes: impl Fn(Shape) -> bool, skus: Skus) -> Outcome<Option<Found>> {
+        first_found(Shape::all().filter(|&shape| shapes(shape)).map(|shape| self.find(shape, None, skus)))
+    }
+
+    /// An admitted cluster, among these shapes that have the attribute, whose value `allowed` refuses.
+    pub fn escape(
+        &self,
+        path: &str,
+        allowed: &Allowed,
+        shapes: impl Fn(Shape) -> bool,
+        skus: Skus,
+    ) -> Outcome<Option<Found>> {
+        if self.allowed(path).is_within(allowed, attr::domain(path)) {
+            return Ok(None);
+        }
+        let shapes = Shape::all().filter(|&shape| shape.has(path) && shapes(shape));
+        first_found(shapes.map(|shape| self.find(shape, Some(Escape { path, allowed }), skus)))
+    }
+
+    /// A cluster that this policy admits and `other` does not; `None` proves inclusion.
+    /// A pool that this one surely admits and `other` only may, counts as such a cluster.
+    pub fn beyond(&self, other: &Policy, skus: Skus) -> Outcome<Option<Found>> {
+        let mut paths: Vec<String> = other.elements.keys().flat_map(|path| other.instances(path, self)).collect();
+        if other.unseen.is_some() {
+            let own = self.elements.keys().flat_map(|path| self.instances(path, other));
+            paths.extend(own.filter(|path| other.element(path).is_none()));
+        }
+        paths.retain(|path| !self.allowed(path).is_within(other.allowed(path), attr::domain(path)));
+        let searches = Shape::all().filter(|&shape| self.obstacle(shape).is_none()).map(|shape| {
+            if other.obstacle(shape).is_some() || other.is_doubtful(shape) && !self.is_doubtful(shape) {
+                return self.find(shape, None, skus);
+            }
+            first_found(paths.iter().filter(|path| shape.has(path)).map(|path| {
+                let allowed = other.allowed(path);
+                if path != attr::CLUSTER_TYPE {
+                    return self.find(shape, Some(Escape { path, allowed }), skus);
+                }
+                let kind = shape.kind.id().into();
+                self.allowed(path).values.contains(&kind).and(allowed.values.contains(&kind)).map(|_| None)
+            }))
+        });
+        let found = first_found(searches)?;
+        // The same holds for every path that neither policy names.
+        let anywhere = "(any other attribute)";
+        let rest = Region::new(attr::domain(anywhere), &self.allowed(anywhere).values);
+        if found.is_none() {
+            rest.without(&other.allowed(anywhere).values).pick()?;
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,89 @@
+//! A regular language: a regex anchored at both ends, as a lazily built automaton.
+
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::{Anchored, Input, MatchKind};
+use rustc_hash::FxHashMap;
+
+use super::dialect::{self, Unreadable};
+use super::{Undecided, automata};
+use crate::source::{Text, limits};
+
+pub struct Pattern {
+    pub source: Text,
+    pub(super) dfa: DFA,
+    bounded: bool,
+    cache: Mutex<Option<Cache>>,
+    example: OnceLock<Result<Option<Text>, Undecided>>,
+    names: OnceLock<Option<Vec<Text>>>,
+}
+
+impl Pattern {
+    /// Policies repeat their patterns, so recent ones are shared.
+    pub fn new(source: &str) -> Result<Arc<Pattern>, Unreadable> {
+        static RECENT: LazyLock<Mutex<FxHashMap<Text, Arc<Pattern>>>> = LazyLock::new(Mutex::default);
+        let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pattern) = recent().get(source) {
+            return Ok(Arc::clone(pattern));
+        }
+        let pattern = Arc::new(Self::compile(source)?);
+        let mut recent = recent();
+        if recent.len() >= 256 {
+            recent.clear();
+        }
+        recent.insert(source.into(), Arc::clone(&pattern));
+        Ok(pattern)
+    }
+
+    fn compile(source: &str) -> Result<Pattern, Unreadable> {
+        let too_large = || Unreadable::Foreign("is past the size limit for a regex".into());
+        if source.len() > limits::REGEX_BYTES {
+            return Err(too_large());
+        }
+        let hir = dialect::translate(source)?;
+        let config =
+            thompson::Config::new().which_captures(WhichCaptures::None).nfa_size_limit(Some(limits::AUTOMATON_BYTES));
+        let nfa = thompson::Compiler::new().configure(config).build_from_hir(&hir).map_err(|_| too_large())?;
+        let config = DFA::config().match_kind(MatchKind::All).cache_capacity(limits::AUTOMATON_BYTES);
+        Ok(Pattern {
+            source: source.into(),
+            dfa: DFA::builder().configure(config).build_from_nfa(nfa).map_err(|_| too_large())?,
+            bounded: hir.properties().maximum_len().is_some(),
+            cache: Mutex::default(),
+            example: OnceLock::new(),
+            names: OnceLock::new(),
+        })
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = cache.get_or_insert_with(|| self.dfa.create_cache());
+        // The automaton has no quit bytes and may clear its cache freely, so the search cannot fail.
+        let longest = self.dfa.try_search_fwd(cache, &Input::new(text).anchored(Anchored::Yes));
+        longest.is_ok_and(|found| found.is_some_and(|found| found.offset() == text.len()))
+    }
+
+    /// A shortest match that is not empty.
+    pub(super) fn example(&self) -> Result<Option<Text>, Undecided> {
+        self.example.get_or_init(|| automata::shortest(&[self], &[], &[""])).clone()
+    }
+
+    /// Every match that could name a node type or a pool; `None` if there are too many to call a list.
+    pub fn names(&self) -> Option<&[Text]> {
+        self.names.get_or_init(|| self.bounded.then(|| automata::names(self))?).as_deref()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.source.fmt(f)
+    }
+}

@@ -1,0 +1,190 @@
+//! One cloud's node types, and their CSV form.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use super::{Cloud, NodeType};
+use crate::finding::{Finding, Rule};
+use crate::source::{Source, Span, Text};
+
+const COLUMNS: [&str; 12] = [
+    "node_type_id",
+    "vcpus",
+    "memory_gib",
+    "gpus",
+    "arch",
+    "local_disk",
+    "category",
+    "databricks",
+    "photon",
+    "dbu_per_hour",
+    "usd_per_hour",
+    "source",
+];
+
+pub struct Catalog {
+    types: Vec<NodeType>,
+    index: FxHashMap<Text, usize>,
+    by_rate: OnceLock<Vec<usize>>,
+}
+
+impl Catalog {
+    pub fn new(types: Vec<NodeType>) -> Self {
+        let index = types.iter().enumerate().map(|(at, node)| (node.id.clone(), at)).collect();
+        Self { types, index, by_rate: OnceLock::new() }
+    }
+
+    /// Parsed on first use.
+    pub fn embedded(cloud: Cloud) -> &'static Catalog {
+        static PARSED: [OnceLock<Catalog>; 3] = [const { OnceLock::new() }; 3];
+        let text = match cloud {
+            Cloud::Aws => include_str!("../../cloud-catalogs/aws.csv"),
+            Cloud::Azure => include_str!("../../cloud-catalogs/azure.csv"),
+            Cloud::Gcp => include_str!("../../cloud-catalogs/gcp.csv"),
+        };
+        PARSED[cloud as usize].get_or_init(|| Self::new(rows(text, cloud).expect("a test reads each embedded catalog")))
+    }
+
+    pub fn read(source: &Arc<Source>, cloud: Cloud) -> Result<Catalog, Finding> {
+        rows(&source.text, cloud)
+            .map(Self::new)
+            .map_err(|(at, message)| Finding::new(Rule::Syntax, &Span::new(source, at..at), message))
+    }
+
+    /// This workspace list, completed from the embedded one. What it lacks is known not to be offered.
+    pub fn over(mut self, embedded: &Catalog) -> Catalog {
+        for known in &embedded.types {
+            let Some(&at) = self.index.get(&known.id) else {
+                self.types.push(NodeType { databricks: Some(false), ..known.clone() });
+                continue;
+            };
+            let own = &mut self.types[at];
+            macro_rules! complete {
+                ($($field:ident)*) => {$(own.$field = own.$field.or(known.$field);)*};
+            }
+            complete!(vcpus memory_gib gpus arch local_disk category databricks photon dbu_per_hour usd_per_hour);
+        }
+        Self::new(self.types)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&NodeType> {
+        self.index.get(id).map(|&at| &self.types[at])
+    }
+
+    pub fn types(&self) -> &[NodeType] {
+        &self.types
+    }
+
+    /// By falling DBU rate; of those with no rate, the ones that Databricks offers come first.
+    pub fn dearest_first(&self) -> impl Iterator<Item = &NodeType> {
+        let order = self.by_rate.get_or_init(|| {
+            let mut order: Vec<usize> = (0..self.types.len()).collect();
+            order.sort_by_cached_key(|&at| {
+                let node = &self.types[at];
+                let key = |figure: Option<f64>| figure.map(f64::to_bits);
+                std::cmp::Reverse((key(node.dbu_per_hour), node.is_offered(), key(node.usd_per_hour)))
+            });
+            order
+        });
+        order.iter().map(|&at| &self.types[at])
+    }
+
+    /// The offered types, the one most like `other` first.
+    pub fn most_like(&self, other: &NodeType, count: usize) -> Vec<&NodeType> {
+        let offered = self.types.iter().filter(|node| node.is_offered());
+        let mut ranked: Vec<_> = offered.filter_map(|node| Some((other.distance(node)?, node))).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.into_iter().take(count).map(|(_, node)| node).collect()
+    }
+
+    pub fn to_csv(&self) -> String {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let cell = |value: &serde_json::Value| match value {
+            serde_json::Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
+            serde_json::Value::String(text) => text.clone(),
+            number => number.as_f64().map(|n| n.to_string()).unwrap_or_default(),
+        };
+        let rows = self.types.iter().map(|node| serde_json::json!(node)).map(|row| COLUMNS.map(|key| cell(&row[key])));
+        for row in [COLUMNS.map(str::to_owned)].into_iter().chain(rows) {
+            writer.write_record(row).expect("writing to memory");
+        }
+        String::from_utf8_lossy(&writer.into_inner().expect("writing to memory")).into_owned()
+    }
+}
+
+/// The error is a byte offset and a message.
+fn rows(text: &str, cloud: Cloud) -> Result<Vec<NodeType>, (usize, String)> {
+    let malformed = |error: csv::Error| (error.position().map_or(0, |at| at.byte() as usize), error.to_string());
+    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let header = reader.headers().map_err(malformed)?;
+    let mut places = [0; COLUMNS.len()];
+    for (place, name) in places.iter_mut().zip(COLUMNS) {
+        *place = (header.iter().position(|cell| cell.trim().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| (0, format!("the header has no column `{name}`; columns are separated by commas")))?;
+    }
+    let (mut types, mut record) = (Vec::with_capacity(text.len() / 64), csv::StringRecord::new());
+    while reader.read_record(&mut record).map_err(malformed)? {
+        let cells = places.map(|at| record.get(at).unwrap_or_default().trim_ascii());
+        if cells.iter().any(|cell| !cell.is_empty()) {
+            types.push(row(cells, cloud).map_err(|at| {
+                let offset = record.position().map_or(0, |position| position.byte() as usize);
+                (offset, format!("`{}` is not a value for `{}`", cells[at], COLUMNS[at]))
+            })?);
+        }
+    }
+    Ok(types)
+}
+
+/// The error is the column of the bad cell.
+fn row(cells: [&str; COLUMNS.len()], cloud: Cloud) -> Result<NodeType, usize> {
+    fn read<T>(cells: &[&str], at: usize, parse: fn(&str) -> Option<T>) -> Result<Option<T>, usize> {
+        if cells[at].is_empty() { Ok(None) } else { parse(cells[at]).map(Some).ok_or(at) }
+    }
+    fn word<T: DeserializeOwned>(cell: &str) -> Option<T> {
+        T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(
+            Text::from(cell).to_ascii_lowercase().as_str(),
+        ))
+        .ok()
+    }
+    let number = |cell: &str| cell.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0);
+    let flag = |cell: &str| ["no", "yes"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|at| at == 1);
+    Ok(NodeType {
+        id: read(&cells, 0, |cell| Some(cell.into()))?.ok_or(0_usize)?,
+        cloud,
+        vcpus: read(&cells, 1, number)?,
+        memory_gib: read(&cells, 2, number)?,
+        gpus: read(&cells, 3, number)?,
+        arch: read(&cells, 4, word)?,
+        local_disk: read(&cells, 5, flag)?,
+        category: read(&cells, 6, word)?,
+        databricks: read(&cells, 7, flag)?,
+        photon: read(&cells, 8, flag)?,
+        dbu_per_hour: read(&cells, 9, number)?.filter(|&rate| rate > 0.0),
+        usd_per_hour: read(&cells, 10, number)?,
+        source: cells[11].into(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn embedded_catalogs_survive_a_round_trip_and_share_no_name() {
+        for cloud in Cloud::ALL {
+            let catalog = Catalog::embedded(cloud);
+            let again = Catalog::read(&Source::new("x.csv", catalog.to_csv()), cloud).unwrap();
+            assert_eq!(serde_json::json!(again.types), serde_json::json!(catalog.types));
+            let elsewhere = |id| Cloud::ALL.iter().any(|&c| c != cloud && Catalog::embedded(c).get(id).is_some());
+            assert!(catalog.types.len() > 500 && !catalog.types.iter().any(|node| elsewhere(&node.id)));
+        }
+    }
+
+    #[test]
+    fn an_empty_cell_is_unknown() {
+        let fleet = Catalog::embedded(Cloud::Aws).get("m-fleet.xlarge").unwrap();
+        assert_eq!((fleet.vcpus, fleet.dbu_per_hour, fleet.photon), (Some(4.0), None, None));
+    }
+}

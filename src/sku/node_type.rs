@@ -1,0 +1,84 @@
+//! One row of a catalog.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Cloud;
+use crate::source::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Category {
+    General,
+    Compute,
+    Memory,
+    Storage,
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Arch {
+    #[value(name = "x86_64")]
+    X86_64,
+    Arm64,
+}
+
+/// `None` means unknown, never zero or no.
+#[derive(Clone, Debug, Serialize)]
+pub struct NodeType {
+    #[serde(rename = "node_type_id")]
+    pub id: Text,
+    pub cloud: Cloud,
+    pub vcpus: Option<f64>,
+    pub memory_gib: Option<f64>,
+    pub gpus: Option<f64>,
+    pub arch: Option<Arch>,
+    pub local_disk: Option<bool>,
+    pub category: Option<Category>,
+    /// Whether Databricks offers it. Only a workspace's own list can say no.
+    pub databricks: Option<bool>,
+    pub photon: Option<bool>,
+    pub dbu_per_hour: Option<f64>,
+    pub usd_per_hour: Option<f64>,
+    pub source: Text,
+}
+
+impl NodeType {
+    pub fn is_offered(&self) -> bool {
+        self.databricks == Some(true)
+    }
+
+    /// Size and rates in a few words.
+    pub fn summary(&self) -> String {
+        let gpus = self.gpus.filter(|&gpus| gpus > 0.0);
+        [
+            self.vcpus.map(|n| format!("{n} vCPUs")),
+            self.memory_gib.map(|n| format!("{n} GiB")),
+            gpus.map(|n| format!("{n} GPU{}", if n == 1.0 { "" } else { "s" })),
+            Some(self.dbu_per_hour.map_or("DBU rate unknown".into(), |n| format!("{n} DBU/h"))),
+            Some(self.usd_per_hour.map_or("VM price unknown".into(), |n| format!("${n}/h"))),
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ")
+    }
+
+    /// How unlike another type this one is; `None` if either has no known size.
+    pub(super) fn distance(&self, other: &NodeType) -> Option<f64> {
+        let doublings = |a: f64, b: f64| (a / b).log2().abs();
+        let differs = |weight: f64, same: bool| if same { 0.0 } else { weight };
+        let gpus = (self.gpus.unwrap_or(0.0), other.gpus.unwrap_or(0.0));
+        Some(
+            4.0 * doublings(self.vcpus?, other.vcpus?)
+                + 3.0 * doublings(self.memory_gib?, other.memory_gib?)
+                + 6.0 * doublings(gpus.0 + 0.25, gpus.1 + 0.25)
+                + differs(2.0, self.arch == other.arch)
+                + differs(1.0, self.category == other.category)
+                + differs(0.5, self.local_disk == other.local_disk)
+                + differs(0.25, other.dbu_per_hour.is_some())
+                + self.usd_per_hour.zip(other.usd_per_hour).map_or(0.1, |(a, b)| 0.1 * doublings(a, b).min(1.0)),
+        )
+    }
+}

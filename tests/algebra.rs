@@ -1,0 +1,264 @@
+//! The algebra against brute force: every cluster of a small universe, judged by a reading of the policy language
+//! that shares no code with the library's.
+
+use std::collections::BTreeMap;
+
+use brickguard::policy::{Found, Outcome, Policy};
+use brickguard::sku::{Catalogs, Cloud};
+use brickguard::source::{Node, Span};
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Map, Value, json};
+
+type Cluster = BTreeMap<String, Value>;
+type Definition = Map<String, Value>;
+
+const SMALL: &str = "Standard_D4ads_v6";
+const LARGE: &str = "Standard_D8ads_v6";
+const SIZES: [&str; 3] = ["num_workers", "autoscale.min_workers", "autoscale.max_workers"];
+const SCRIPTS: [&str; 2] = ["init_scripts.0.s3.destination", "init_scripts.1.s3.destination"];
+
+/// Each regex that the policies use, written out by hand.
+fn matches(pattern: &str, text: &str) -> bool {
+    match pattern {
+        "a|b" | "[ab]" => text == "a" || text == "b",
+        "a+" | "aa*" => !text.is_empty() && text.chars().all(|c| c == 'a'),
+        r"\w" => text.len() == 1 && text.chars().all(|c| c.is_alphanumeric() || c == '_'),
+        "Standard_D(4|8)ads_v6" => text == SMALL || text == LARGE,
+        "SINGLE_USER|N.*" => text == "SINGLE_USER" || text.starts_with('N'),
+        "[12]" => text == "1" || text == "2",
+        other => panic!("no reading of {other}"),
+    }
+}
+
+fn allows(rule: &Value, value: &Value) -> bool {
+    let literal = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let listed = || rule["values"].as_array().unwrap().contains(value);
+    match rule["type"].as_str().unwrap() {
+        "fixed" => rule["value"] == *value,
+        "forbidden" => false,
+        "allowlist" => listed(),
+        "blocklist" => !listed(),
+        "regex" => matches(rule["pattern"].as_str().unwrap(), &literal(value)),
+        "range" => {
+            let n = value.as_f64().unwrap();
+            rule["minValue"].as_f64().is_none_or(|min| n >= min) && rule["maxValue"].as_f64().is_none_or(|max| n <= max)
+        }
+        _ => true,
+    }
+}
+
+fn dbus(cluster: &Cluster) -> f64 {
+    let rate = |path: &str| if cluster[path] == SMALL { 1.28 } else { 2.55 };
+    let workers = cluster.get(SIZES[2]).or(cluster.get(SIZES[0])).unwrap().as_f64().unwrap();
+    let photon = cluster.get("runtime_engine") == Some(&json!("PHOTON")) || cluster.contains_key("photon");
+    let factor = if !photon {
+        1.0
+    } else if cluster["cluster_type"] == "all-purpose" {
+        2.0
+    } else {
+        2.5
+    };
+    (rate("driver_node_type_id") + workers * rate("node_type_id")) * factor
+}
+
+/// 2 if the policy admits the cluster, 1 if it does only when a pool escapes the node list, else 0.
+fn admits(policy: &Definition, cluster: &Cluster) -> u8 {
+    let required = |path: &str| policy.get(path).is_some_and(|r| r["type"] != "forbidden" && r["isOptional"] != true);
+    let both_sizings = required(SIZES[0]) && (required(SIZES[1]) || required(SIZES[2]));
+    let open_pool = !required("instance_pool_id") && !required("driver_instance_pool_id");
+    let mut level = 2;
+    for (path, rule) in policy {
+        let holds = match (path.as_str(), cluster.get(path)) {
+            ("dbus_per_hour", _) => allows(rule, &json!(dbus(cluster))),
+            ("init_scripts.*.s3.destination", _) => {
+                let items = cluster.iter().filter(|(key, _)| key.starts_with("init_") && !policy.contains_key(*key));
+                items.into_iter().all(|(_, value)| allows(rule, value))
+            }
+            ("data_security_mode", Some(mode)) => {
+                let twins = [
+                    ["SINGLE_USER", "DATA_SECURITY_MODE_DEDICATED"],
+                    ["USER_ISOLATION", "DATA_SECURITY_MODE_STANDARD"],
+                ];
+                let names = twins.iter().filter(|pair| pair.contains(&mode.as_str().unwrap())).flatten();
+                allows(rule, mode) || names.into_iter().any(|name| allows(rule, &json!(name)))
+            }
+            (_, Some(value)) => {
+                let copied = path.strip_prefix("driver_").is_some_and(|workers| cluster.get(workers) == Some(value));
+                allows(rule, value) || copied && !required(path)
+            }
+            (_, None) if !required(path) => true,
+            ("node_type_id" | "driver_node_type_id", None) if cluster.contains_key("instance_pool_id") => {
+                level = 1;
+                open_pool
+            }
+            (path, None) if SIZES.contains(&path) => both_sizings,
+            _ => false,
+        };
+        if !holds {
+            return 0;
+        }
+    }
+    level
+}
+
+/// Every cluster that differs at these paths. Each list of values has one that no policy names.
+fn universe(paths: &[&str]) -> Vec<Cluster> {
+    let has = |part: &str| paths.iter().any(|path| path.contains(part));
+    let each = |path: &str, values: Value| -> Vec<Value> {
+        values.as_array().unwrap().iter().map(|value| json!({path: value})).chain([json!({})]).collect()
+    };
+    let pairs = |path: &str, values: &[&str]| -> Vec<Value> {
+        let driver = format!("driver_{path}");
+        values.iter().flat_map(|w| values.iter().map(|d| json!({path: *w, &driver: d})).collect::<Vec<_>>()).collect()
+    };
+    let mut clusters = Vec::new();
+    for kind in ["all-purpose", "job", "dlt"] {
+        let most = if has("workers") || has("dbus") { 5 } else { 1 };
+        let fixed = (0..=most).map(|n| json!({SIZES[0]: n}));
+        let scaling = (1..=most).flat_map(|max| (0..=max).map(move |min| json!({SIZES[1]: min, SIZES[2]: max})));
+        let mut machines = pairs("node_type_id", if has("node") { &[SMALL, LARGE, "x", "y"] } else { &[SMALL, LARGE] });
+        machines.extend(pairs("instance_pool_id", if has("pool") { &["a", "b", "x", "y"] } else { &["x"] }));
+        if kind == "dlt" {
+            machines.extend(each("driver_node_type_id", json!([SMALL, LARGE, "x"])));
+        }
+        if has("dbus") {
+            machines = pairs("node_type_id", &[SMALL, LARGE]);
+        }
+        let mut choices = vec![fixed.chain(scaling).collect(), machines];
+        let texts = json!(["a", "b", "aa", "c", "-", "ab", "aaa"]);
+        let modes = json!(["SINGLE_USER", "NONE", "USER_ISOLATION", "LEGACY_TABLE_ACL"]);
+        for (part, exists, options) in [
+            ("autoterm", kind == "all-purpose", each("autotermination_minutes", json!([0, 10, 11, 20, 21, 30, 31]))),
+            ("mode", kind != "dlt", each("data_security_mode", modes)),
+            ("tags", true, each("custom_tags.t", texts.clone())),
+            ("init", true, each(SCRIPTS[0], texts.clone())),
+            ("init", true, each(SCRIPTS[1], texts)),
+            ("dbus", kind != "dlt", each("runtime_engine", json!(["PHOTON", "STANDARD"]))),
+            ("dbus", kind == "dlt", each("photon", json!([true]))),
+        ] {
+            choices.extend((has(part) && exists).then_some(options));
+        }
+        let start = vec![Cluster::from([("cluster_type".into(), json!(kind))])];
+        clusters.extend(choices.iter().fold(start, |partial, options| {
+            let with = |cluster: &Cluster, option: &Value| {
+                cluster.clone().into_iter().chain(option.as_object().unwrap().clone()).collect()
+            };
+            partial.iter().flat_map(|cluster| options.iter().map(|option| with(cluster, option))).collect()
+        }));
+    }
+    clusters
+}
+
+fn rule(path: &str) -> BoxedStrategy<Value> {
+    let (values, patterns): (Value, &[&str]) = match path {
+        "cluster_type" => (json!(["all-purpose", "job", "dlt"]), &[]),
+        "autotermination_minutes" => (json!([0, 10, 20, 30]), &[]),
+        "data_security_mode" => (json!(["SINGLE_USER", "NONE", "USER_ISOLATION"]), &["SINGLE_USER|N.*"]),
+        "runtime_engine" => (json!(["PHOTON", "STANDARD"]), &[]),
+        "dbus_per_hour" => return (2..9).prop_map(|most| json!({"type": "range", "maxValue": most})).boxed(),
+        _ if path.contains("workers") => (json!([0, 1, 2, 3]), &["[12]"]),
+        _ if path.contains("node") => (json!([SMALL, LARGE]), &["Standard_D(4|8)ads_v6"]),
+        _ if path.contains("pool") => (json!(["a", "b"]), &["a|b"]),
+        _ => (json!(["a", "b", "aa"]), &["a|b", "[ab]", "a+", "aa*", r"\w"]),
+    };
+    let values = values.as_array().unwrap().clone();
+    let some = subsequence(values.clone(), 1..=2);
+    let mut limits = vec![
+        Just(json!({"type": "unlimited"})).boxed(),
+        some.clone().prop_map(|values| json!({"type": "allowlist", "values": values})).boxed(),
+        some.clone().prop_map(|values| json!({"type": "blocklist", "values": values})).boxed(),
+    ];
+    if !patterns.is_empty() {
+        limits.push(select(patterns).prop_map(|pattern| json!({"type": "regex", "pattern": pattern})).boxed());
+    }
+    if values[0].is_number() {
+        let range = |(ends, open): (Vec<Value>, u8)| {
+            let (min, max) = ((open != 0).then(|| &ends[0]), (open != 1).then(|| &ends[ends.len() - 1]));
+            json!({"type": "range", "minValue": min, "maxValue": max})
+        };
+        limits.push((some, 0..4_u8).prop_map(range).boxed());
+    }
+    let limited = (proptest::strategy::Union::new(limits), any::<bool>()).prop_map(|(mut rule, optional)| {
+        rule["isOptional"] = optional.into();
+        rule
+    });
+    let fixed = select(values).prop_map(|value| json!({"type": "fixed", "value": value}));
+    prop_oneof![7 => limited, 2 => fixed, 1 => Just(json!({"type": "forbidden"}))].boxed()
+}
+
+/// Compares `count` pairs over these paths, the second of each a few edits from the first.
+fn agree(paths: &[&str], base: Value, count: usize) {
+    let (catalogs, clusters) = (Catalogs::default(), universe(paths));
+    let skus = catalogs.on(Some(Cloud::Azure));
+    let rules: Vec<_> = paths.iter().map(|path| proptest::option::weighted(0.7, rule(path))).collect();
+    let strategy = (rules.clone(), rules, proptest::collection::vec(proptest::bool::weighted(0.35), paths.len()));
+    let (mut runner, mut verdicts) = (TestRunner::deterministic(), [[0; 2]; 2]);
+    for _ in 0..count {
+        let (first, second, edited) = strategy.new_tree(&mut runner).unwrap().current();
+        let [old, new] = [false, true].map(|edit| {
+            let chosen =
+                (0..paths.len()).map(|at| (paths[at], if edit && edited[at] { &second[at] } else { &first[at] }));
+            let own = chosen.filter_map(|(path, rule)| Some((path.to_owned(), rule.clone()?)));
+            base.as_object().unwrap().clone().into_iter().chain(own).collect::<Definition>()
+        });
+        let levels: Vec<_> = clusters.iter().map(|cluster| [admits(&old, cluster), admits(&new, cluster)]).collect();
+        let differs = [(&old, &new, 0), (&new, &old, 1)].map(|(one, other, side)| {
+            let read = |definition: &Definition| {
+                let mut findings = Vec::new();
+                let policy = Policy::read(Node::from_json(&json!(definition), &Span::of_path("p")), &mut findings);
+                assert!(findings.is_empty(), "{findings:?}");
+                policy
+            };
+            let case = format!("\n{}\nbeyond\n{}", json!(one), json!(other));
+            let answer: Outcome<Option<Found>> = read(one).beyond(&read(other), skus);
+            let found = answer.unwrap_or_else(|undecided| panic!("{undecided:?}{case}"));
+            let expected = levels.iter().position(|level| level[side] > level[1 - side]);
+            assert_eq!(found.is_some(), expected.is_some(), "{found:?} {:?}{case}", expected.map(|at| &clusters[at]));
+            if let Some(found) = &found {
+                let witness: Cluster =
+                    found.witness().unwrap_or_else(|| panic!("{found:?}{case}")).into_iter().collect();
+                assert!(admits(one, &witness) > admits(other, &witness), "{witness:?}{case}");
+            }
+            found.is_some()
+        });
+        verdicts[usize::from(differs[0])][usize::from(differs[1])] += 1;
+    }
+    assert!(verdicts.iter().flatten().all(|&seen| seen > count / 200), "a verdict is too rare: {verdicts:?}");
+}
+
+#[test]
+fn kinds_idle_minutes_and_modes() {
+    agree(&["cluster_type", "autotermination_minutes", "data_security_mode"], json!({}), 2000);
+}
+
+#[test]
+fn sizes() {
+    agree(&SIZES, json!({}), 2500);
+}
+
+#[test]
+fn workers_drivers_and_pools() {
+    let paths = ["cluster_type", "node_type_id", "driver_node_type_id", "instance_pool_id", "driver_instance_pool_id"];
+    agree(&paths, json!({}), 2500);
+}
+
+#[test]
+fn regexes() {
+    agree(&["custom_tags.t", "cluster_type"], json!({}), 1000);
+}
+
+#[test]
+fn arrays() {
+    let base = json!({"cluster_type": {"type": "fixed", "value": "job"}});
+    agree(&["init_scripts.*.s3.destination", SCRIPTS[0]], base, 1000);
+}
+
+#[test]
+fn dbus_computed_from_the_rest() {
+    let types = json!({"type": "allowlist", "values": [SMALL, LARGE]});
+    let base = json!({"node_type_id": types, "driver_node_type_id": types, "instance_pool_id": {"type": "forbidden"}});
+    agree(&["dbus_per_hour", "runtime_engine", SIZES[0], SIZES[2], "cluster_type"], base, 1000);
+}
