@@ -1,6 +1,119 @@
 //! Asset Bundles, resolved as the Databricks CLI resolves them.
+//!
+//! What cannot be known offline stays in the tree as `${...}` text, and becomes an unknown value in a [`Deployment`].
 
+mod coerce;
+mod defaults;
 mod deployment;
+mod extract;
+mod fields;
+mod interpolate;
+mod load;
+mod log;
+mod merge;
+mod presets;
+mod reference;
+pub mod schedule;
+mod target;
+mod validate;
+mod variables;
+mod walk;
 pub mod workloads;
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 pub use deployment::{ClusterRequest, Deployment, PolicyLink, PolicyResource, SecurableResource, WarehouseRequest};
+pub use load::is_fragment;
+use log::Log;
+
+use crate::finding::Finding;
+use crate::source::{Files, Node, Source, Text};
+
+pub const ROOT_NAMES: [&str; 4] = ["databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml"];
+
+/// `-t` and `--var`.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub target: Option<String>,
+    pub vars: Vec<(String, String)>,
+}
+
+/// The files of a bundle, merged; no target is chosen yet.
+pub struct Bundle {
+    directory: PathBuf,
+    reader: Files,
+    sources: Vec<Arc<Source>>,
+    /// Everything but the targets.
+    base: Node,
+    /// A map that is never empty.
+    targets: Node,
+    /// Fields that the CLI drops: under `None` those that every target shares.
+    dropped: FxHashMap<Option<Text>, Log>,
+    /// Some files are missing or unreadable, so a name that is not declared may be declared there.
+    partial: bool,
+}
+
+impl Bundle {
+    /// Reads a root file and what it includes. `None` when the root file itself is unusable.
+    pub fn load(root_file: &Path, files: &Files, findings: &mut Vec<Finding>) -> Option<Bundle> {
+        let mut log = Log::default();
+        let bundle = load::from_root(root_file, files, &mut log);
+        findings.extend(log.for_check());
+        bundle
+    }
+
+    /// The fragments, as if a root file included them all.
+    pub fn implied(fragments: &[Arc<Source>], findings: &mut Vec<Finding>) -> Option<Bundle> {
+        let mut log = Log::default();
+        let bundle = load::from_fragments(fragments, &mut log);
+        findings.extend(log.for_check());
+        bundle
+    }
+
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.sources
+    }
+
+    /// A bundle that declares no target has one, `default`.
+    pub fn target_names(&self) -> Vec<String> {
+        self.targets.entries().iter().map(|target| target.key.to_string()).collect()
+    }
+
+    pub fn declares_variable(&self, name: &str) -> bool {
+        self.base.at(&["variables", name]).is_some()
+    }
+
+    /// What a target deploys; with no name, the default target. It goes on past whatever the CLI would refuse, and
+    /// passes over a `--var` that this bundle does not declare.
+    pub fn deployment(
+        &self,
+        target: Option<&str>,
+        options: &Options,
+        findings: &mut Vec<Finding>,
+    ) -> Option<Deployment> {
+        let mut log = Log::default();
+        let resolved = target::resolve(self, target.or(options.target.as_deref()), options, None, &mut log);
+        let deployment = resolved.map(|resolved| extract::deployment(&resolved, &mut log));
+        let name = deployment.as_ref().and_then(|deployment| deployment.target.as_deref());
+        findings.extend(log.for_check().map(|finding| finding.target(name)));
+        deployment
+    }
+}
+
+/// The configuration that `databricks bundle validate` would print, or `None` where it would fail.
+/// The findings are errors in that case only.
+pub fn resolve(root_file: &Path, files: &Files, options: &Options, findings: &mut Vec<Finding>) -> Option<Node> {
+    let mut log = Log::default();
+    let tree = load::from_root(root_file, files, &mut log).filter(|_| !log.has_refusals()).and_then(|bundle| {
+        let cluster_id = std::env::var("DATABRICKS_CLUSTER_ID").ok().filter(|id| !id.is_empty());
+        let mut resolved = target::resolve(&bundle, options.target.as_deref(), options, cluster_id, &mut log)?;
+        variables::require_all(&resolved.tree, options, &mut log);
+        defaults::serialize_definitions(&mut resolved.tree);
+        (!log.has_refusals()).then_some(resolved.tree)
+    });
+    findings.extend(log.for_resolve());
+    tree
+}

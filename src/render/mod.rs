@@ -3,6 +3,7 @@
 pub mod governance;
 pub mod quote;
 mod templates;
+pub mod warehouses;
 
 #[allow(unused_imports)]
 pub(crate) use templates::embedded;

@@ -137,7 +137,7 @@ impl Node {
         }
     }
 
-    fn children(&self) -> impl Iterator<Item = &Node> {
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
         self.items().iter().chain(self.entries().iter().map(|entry| &entry.node))
     }
 

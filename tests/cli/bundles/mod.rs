@@ -1,1 +1,3 @@
-//! Bundles and warehouses.
+//! Bundles: how they resolve, and what `check` finds in them.
+
+mod resolve;

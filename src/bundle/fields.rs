@@ -1,0 +1,67 @@
+//! The fields that the Databricks CLI knows, and their types.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+/// What the CLI accepts beyond `fields.txt`, in the same format: fields that its schema hides, and newer ones.
+const MORE: &str = "\
+Root definitions:any
+config.Bundle environment mode target
+config.Git actual_branch bundle_root_path commit
+config.Resources cluster_policies:{resources.ClusterPolicy}
+resources.ClusterPolicy definition:any description libraries:[compute.Library] lifecycle:resources.Lifecycle
+resources.ClusterPolicy max_clusters_per_user:int name! permissions:[resources.Permission]
+resources.ClusterPolicy policy_family_definition_overrides:any policy_family_id
+resources.Job deployment:any edit_mode format
+resources.Pipeline deployment:any
+variable.Variable value:any";
+
+/// A type as `fields.txt` spells it.
+pub type Type = &'static str;
+pub type Structure = FxHashMap<&'static str, Type>;
+
+pub const ROOT: Type = "Root";
+/// Text that is left out of a request when it is empty.
+pub const OPTIONAL_TEXT: Type = "text?";
+
+static STRUCTURES: LazyLock<FxHashMap<Type, Structure>> = LazyLock::new(|| {
+    let mut structures = FxHashMap::<Type, Structure>::default();
+    let lines = include_str!("fields.txt").lines().chain(MORE.lines()).filter(|line| !line.starts_with('#'));
+    for (name, fields) in lines.filter_map(|line| line.split_once(' ')) {
+        structures.entry(name).or_default().extend(fields.split(' ').map(|field| {
+            let required = field.strip_suffix('!').map(|name| (name, "text"));
+            field.split_once(':').or(required).unwrap_or((field, OPTIONAL_TEXT))
+        }));
+    }
+    structures
+});
+
+pub enum Shape {
+    Any,
+    Text,
+    Int,
+    Float,
+    Bool,
+    List(Type),
+    Map(Type),
+    Structure(&'static Structure),
+}
+
+pub fn shape(of: Type) -> Shape {
+    let inner = || &of[1..of.len() - 1];
+    match of {
+        "text" | OPTIONAL_TEXT => Shape::Text,
+        "int" => Shape::Int,
+        "float" => Shape::Float,
+        "bool" => Shape::Bool,
+        _ if of.starts_with('[') => Shape::List(inner()),
+        _ if of.starts_with('{') => Shape::Map(inner()),
+        _ => STRUCTURES.get(of).map_or(Shape::Any, Shape::Structure),
+    }
+}
+
+/// The type of a structure's field.
+pub fn field(of: Type, name: &str) -> Option<Type> {
+    STRUCTURES.get(of)?.get(name).copied()
+}

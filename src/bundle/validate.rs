@@ -1,0 +1,131 @@
+//! What else makes `databricks bundle validate` fail, as far as the files alone can tell.
+
+use rustc_hash::FxHashSet;
+
+use super::log::{Log, invalid};
+use super::presets::{TASK_COMPUTE, is_development};
+use super::{defaults, reference, walk};
+use crate::finding::Severity;
+use crate::source::{Entry, Node, Value};
+
+const NEED_COMPUTE: [&str; 5] =
+    ["python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"];
+
+/// Before references are replaced.
+pub fn as_written(tree: &Node, log: &mut Log) {
+    for Entry { key, key_span, node } in walk::entries(tree, "resources").iter().flat_map(|kind| kind.node.entries()) {
+        if reference::find(key).next().is_some() {
+            log.refuse(invalid(key_span, "a resource's key cannot hold a reference").subject(key.as_str()));
+        } else if node.is_null() {
+            log.refuse(invalid(key_span, format!("resource `{key}` is empty")).subject(key.as_str()));
+        }
+    }
+    if let Some(host) = walk::given(tree, "workspace.host")
+        && let Some((_, path)) = reference::find(walk::text(tree, "workspace.host")).next()
+    {
+        let finding = invalid(&host.span, format!("the Databricks CLI does not replace `${{{path}}}` in a host"))
+            .help("write the address, or leave `host` out and set DATABRICKS_HOST");
+        // A bare `${NAME}` may be meant for a tool that runs before the CLI.
+        if path.contains('.') { log.refuse(finding) } else { log.fault(finding.severity(Severity::Warning)) }
+    }
+    walk::each(tree, "variables.*.lookup.*", &mut |name| {
+        for (_, path) in reference::find(name.as_str().unwrap_or_default()) {
+            if let ["variables", other, ..] = reference::steps(path)[..]
+                && tree.at(&["variables", other, "lookup"]).is_some()
+            {
+                log.refuse(invalid(&name.span, format!("a lookup cannot use `{other}`, which is a lookup too")));
+            }
+        }
+    });
+}
+
+pub fn resolved(tree: &Node, log: &mut Log) {
+    settings(tree, log);
+    for job in walk::entries(tree, "resources.jobs") {
+        tasks(job, log);
+    }
+    for Entry { key, key_span, node } in walk::entries(tree, "resources.sql_warehouses") {
+        if node.as_map().is_some() && walk::text(node, "name").trim().is_empty() {
+            log.refuse(invalid(key_span, format!("warehouse `{key}` has no `name`")).subject(key.as_str()));
+        }
+    }
+    for Entry { key, node, .. } in walk::entries(tree, "resources.cluster_policies") {
+        for definition in defaults::DEFINITIONS.iter().filter_map(|field| walk::given(node, field)) {
+            if !matches!(definition.value, Value::Str(_) | Value::Map(_)) {
+                let message = format!("a definition is a map or a JSON string, and this is {}", definition.kind());
+                log.refuse(invalid(&definition.span, message).subject(key.as_str()));
+            }
+        }
+    }
+    walk::each(tree, "resources.*.*.grants.*", &mut |grant| {
+        if grant.as_map().is_some() && walk::given(grant, "principal").is_none() {
+            log.refuse(invalid(&grant.span, "this grant has no `principal`"));
+        }
+    });
+}
+
+fn settings(tree: &Node, log: &mut Log) {
+    let pause: &[_] = if is_development(tree) { &["PAUSED"] } else { &["PAUSED", "UNPAUSED"] };
+    for (pattern, allowed) in [
+        ("bundle.mode", &["development", "production"][..]),
+        ("bundle.engine", &["direct", "terraform"]),
+        ("presets.trigger_pause_status", pause),
+        ("permissions.*.level", &["CAN_MANAGE", "CAN_VIEW", "CAN_RUN"]),
+    ] {
+        walk::each(tree, pattern, &mut |node| {
+            let value = node.as_str().unwrap_or_default();
+            if !value.is_empty() && !allowed.contains(&value) && reference::find(value).next().is_none() {
+                let finding = invalid(&node.span, format!("`{pattern}` cannot be `{value}` here"));
+                log.refuse(finding.help(format!("use {}", allowed.join(" or "))));
+            }
+        });
+    }
+    if let Some(run_as) = tree.get("run_as").filter(|run_as| run_as.as_str().is_none())
+        && run_as.entries().iter().filter(|identity| walk::given(run_as, &identity.key).is_some()).count() != 1
+    {
+        log.refuse(invalid(&run_as.span, "`run_as` must name exactly one identity"));
+    }
+    if walk::text(tree, "bundle.engine") == "terraform" {
+        for kind in ["cluster_policies", "catalogs", "external_locations"] {
+            if let Some(first) = walk::entries(tree, &format!("resources.{kind}")).first() {
+                let finding = invalid(&first.key_span, format!("the Terraform engine cannot deploy `{kind}`"));
+                log.refuse(finding.subject(first.key.as_str()).help("set `bundle.engine: direct`"));
+            }
+        }
+    }
+    if walk::text(tree, "bundle.mode") == "production" && !walk::is_true(tree, "presets.pipelines_development") {
+        walk::each(tree, "resources.pipelines.*.development", &mut |flag| {
+            if flag.as_bool() == Some(true) {
+                log.refuse(invalid(&flag.span, "a target in production mode cannot have a pipeline in development"));
+            }
+        });
+    }
+}
+
+fn tasks(job: &Entry, log: &mut Log) {
+    let clusters = walk::items(&job.node, "job_clusters");
+    let keys: FxHashSet<_> = clusters.iter().map(|cluster| walk::text(cluster, "job_cluster_key")).collect();
+    let all_known = walk::text(&job.node, "job_clusters").is_empty() && clusters.iter().all(|c| c.as_map().is_some());
+    for outer in walk::items(&job.node, "tasks") {
+        let task = walk::given(outer, "for_each_task.task").unwrap_or(outer);
+        let about = |node: &Node, problem: &str| {
+            invalid(&node.span, format!("task `{}` {problem}", walk::text(task, "task_key"))).subject(job.key.as_str())
+        };
+        let has_any = |fields: &[&str]| fields.iter().any(|field| walk::given(task, field).is_some());
+        if has_any(&NEED_COMPUTE) && !has_any(&TASK_COMPUTE) {
+            log.refuse(about(task, "has no compute").help(format!("give it one of: {}", TASK_COMPUTE.join(", "))));
+        }
+        if let Some(nested) = walk::given(outer, "for_each_task.task.for_each_task") {
+            log.refuse(about(nested, "is a `for_each_task` inside another"));
+        }
+        let key = walk::text(task, "job_cluster_key");
+        if let Some(node) = walk::given(task, "job_cluster_key")
+            && all_known
+            && !keys.contains(key)
+            && reference::find(key).next().is_none()
+        {
+            let finding = about(node, &format!("runs on `{key}`, which is not among the job's `job_clusters`"));
+            log.fault(finding.severity(Severity::Warning));
+        }
+    }
+}
