@@ -1,12 +1,32 @@
 //! What the Databricks CLI prints about a workspace, loaded into the models.
 
 mod compute;
-mod directory;
+mod gaps;
+mod listing;
+mod read;
+mod workspace;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use compute::{Compute, Link};
-pub use directory::Export;
+pub use listing::Listing;
 
 use crate::source::Node;
+
+/// The objects of an export, as the CLI printed them.
+#[derive(Default)]
+pub struct Export {
+    objects: FxHashMap<Listing, Vec<Node>>,
+    /// Each file's listing and its name without `.json`, whether or not it could be read.
+    seen: FxHashSet<(Listing, String)>,
+    pub files: usize,
+}
+
+impl Export {
+    pub fn of(&self, listing: Listing) -> &[Node] {
+        self.objects.get(&listing).map_or(&[], Vec::as_slice)
+    }
+}
 
 /// A field as text, where an empty one counts as absent.
 pub fn text(object: &Node, key: &str) -> Option<String> {

@@ -1,0 +1,93 @@
+//! What an export lacks. Each gap is an error, because a part of the estate that nobody saw must not pass.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::Listing::{self, *};
+use super::{Export, text};
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::{Node, Span, normalize};
+
+const REQUIRED: [Listing; 9] =
+    [Policies, Clusters, Jobs, Pipelines, Warehouses, Groups, Credentials, Locations, Catalogs];
+
+pub(super) fn gap(span: &Span, message: impl Into<String>, listing: Option<Listing>) -> Finding {
+    let command = listing.map_or("…", Listing::command);
+    Finding::new(Rule::Unchecked, span, message)
+        .severity(Severity::Error)
+        .help(format!("as an admin, run export-workspace.sh, which saves `databricks {command} -o json`"))
+}
+
+fn full_name(object: &Node) -> String {
+    let parts = ["catalog_name", "schema_name", "name"].into_iter().filter_map(|key| text(object, key));
+    text(object, "full_name").unwrap_or_else(|| parts.collect::<Vec<_>>().join("."))
+}
+
+impl Export {
+    /// The listings that are there and hold nothing.
+    pub fn empty(&self) -> impl Iterator<Item = &'static str> {
+        let is_empty = |listing: &Listing| self.objects.get(listing).is_some_and(Vec::is_empty);
+        REQUIRED.into_iter().filter(is_empty).map(Listing::name)
+    }
+
+    pub(super) fn find_gaps(&self, directory: &Path, findings: &mut Vec<Finding>) {
+        let reported: FxHashSet<_> = findings.iter().map(|finding| finding.span.source.path.clone()).collect();
+        for listing in REQUIRED {
+            let (name, path) = (listing.name(), normalize(&directory.join(format!("{}.json", listing.name()))));
+            let message = match self.objects.get(&listing).map(Vec::len) {
+                None => format!("the export has no `{name}.json`"),
+                // A workspace comes with each of these, so the caller was not allowed to see them.
+                Some(0) if matches!(listing, Policies | Groups | Catalogs) && !reported.contains(&path) => {
+                    format!("the export lists no {name}")
+                }
+                Some(_) => continue,
+            };
+            findings.push(gap(&Span::of_path(path), message, Some(listing)));
+        }
+        let field = |key| move |object: &Node| text(object, key).unwrap_or_default();
+        let parent = |object: &Node| full_name(object).rsplit_once('.').unwrap_or_default().0.to_owned();
+        let policy = |object: &Node| field("object_id")(object).rsplit('/').next().unwrap_or_default().to_owned();
+        let mut need = |listing, key: &dyn Fn(&Node) -> String, wanted: Vec<(String, &Node)>| {
+            findings.extend(self.lacking(listing, key, wanted));
+        };
+        let named = |listing| self.of(listing).iter().map(|object| (full_name(object), object));
+        need(Permissions, &policy, self.of(Policies).iter().map(|one| (field("policy_id")(one), one)).collect());
+        need(Schemas, &parent, named(Catalogs).collect());
+        need(Tables, &parent, named(Schemas).collect());
+        need(Volumes, &parent, named(Schemas).collect());
+        let typed = |object: &Node| format!("{} {}", field("securable_type")(object), full_name(object)).to_lowercase();
+        let kinds = [(Credentials, "storage_credential"), (Locations, "external_location"), (Catalogs, "catalog")];
+        let kinds = kinds.into_iter().chain([(Schemas, "schema"), (Tables, "table"), (Volumes, "volume")]);
+        let securables: Vec<_> = kinds
+            .flat_map(|(listing, kind)| named(listing).map(move |(name, one)| (format!("{kind} {name}"), one)))
+            .collect();
+        let isolated = securables.iter().filter(|(_, one)| field("isolation_mode")(one).ends_with("ISOLATED"));
+        need(Bindings, &typed, isolated.cloned().collect());
+        need(Grants, &typed, securables);
+    }
+
+    /// One finding for all those of `wanted` that neither an object nor a file of `listing` is about.
+    fn lacking(
+        &self,
+        listing: Listing,
+        key: &dyn Fn(&Node) -> String,
+        wanted: Vec<(String, &Node)>,
+    ) -> Option<Finding> {
+        let has_file = |name: &str| self.seen.contains(&(listing, name.to_owned()));
+        // One file for the whole workspace cannot show which schemas are empty.
+        if matches!(listing, Schemas | Tables | Volumes) && has_file(listing.name()) {
+            return None;
+        }
+        let present: FxHashSet<_> = self.of(listing).iter().map(|object| key(object).to_lowercase()).collect();
+        let is_there = |name: &String| present.contains(&name.to_lowercase()) || has_file(name);
+        let mut missing = wanted.iter().filter(|(name, _)| !is_there(name));
+        let (name, object) = missing.next()?;
+        let more = match missing.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let message = format!("the export lacks the {} of `{name}`{more}", listing.name().replace('-', " "));
+        Some(gap(&object.span, message, Some(listing)))
+    }
+}

@@ -1,0 +1,106 @@
+//! The commands whose output makes an export, and how to tell their output apart.
+
+use std::path::Path;
+
+use crate::source::Node;
+
+macro_rules! listings {
+    ($($variant:ident $name:literal $command:literal $wrapper:literal $id:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum Listing {
+            $($variant,)*
+        }
+
+        impl Listing {
+            pub const ALL: &[Listing] = &[$(Listing::$variant,)*];
+
+            /// The name of its file, or of the folder of its files.
+            pub fn name(self) -> &'static str {
+                match self { $(Listing::$variant => $name,)* }
+            }
+
+            pub fn command(self) -> &'static str {
+                match self { $(Listing::$variant => $command,)* }
+            }
+
+            /// The key of its objects in a page of the API. The CLI prints a bare array.
+            pub fn wrapper(self) -> &'static str {
+                match self { $(Listing::$variant => $wrapper,)* }
+            }
+
+            /// The field that each of its objects has.
+            pub fn id(self) -> &'static str {
+                match self { $(Listing::$variant => $id,)* }
+            }
+        }
+    };
+}
+
+listings! {
+    Policies "policies" "cluster-policies list" "policies" "policy_id",
+    Permissions "policy-permissions" "cluster-policies get-permissions ID" "" "object_id",
+    Families "policy-families" "policy-families list" "policy_families" "policy_family_id",
+    Clusters "clusters" "clusters list" "clusters" "cluster_id",
+    Jobs "jobs" "jobs list --expand-tasks" "jobs" "job_id",
+    Pipelines "pipelines" "pipelines list-pipelines" "statuses" "pipeline_id",
+    Warehouses "warehouses" "warehouses list" "warehouses" "id",
+    Groups "groups" "groups list" "Resources" "displayName",
+    AccountGroups "account-groups" "account groups get ID" "Resources" "displayName",
+    Users "users" "users list" "Resources" "userName",
+    ServicePrincipals "service-principals" "service-principals list" "Resources" "applicationId",
+    InstanceProfiles "instance-profiles" "instance-profiles list" "instance_profiles" "instance_profile_arn",
+    Metastore "metastore" "metastores summary" "" "metastore_id",
+    Credentials "storage-credentials" "storage-credentials list" "storage_credentials" "name",
+    Locations "external-locations" "external-locations list" "external_locations" "name",
+    Catalogs "catalogs" "catalogs list" "catalogs" "name",
+    Schemas "schemas" "schemas list CATALOG" "schemas" "name",
+    Tables "tables" "tables list CATALOG SCHEMA" "tables" "name",
+    Volumes "volumes" "volumes list CATALOG SCHEMA" "volumes" "name",
+    Grants "grants" "grants get TYPE NAME" "" "full_name",
+    Bindings "bindings" "workspace-bindings get-bindings TYPE NAME" "" "full_name",
+}
+
+impl Listing {
+    /// By its path inside the export: `tables.json`, or any file under `tables/`.
+    pub fn named(path: &Path) -> Option<Self> {
+        let name = Path::new(path.iter().next()?).file_stem()?.to_str()?.to_ascii_lowercase().replace('_', "-");
+        Self::ALL.iter().copied().find(|listing| listing.name() == name)
+    }
+
+    /// By the fields of its first object.
+    pub fn recognised(root: &Node) -> Option<Self> {
+        let page = Self::ALL.iter().find_map(|&listing| Some((listing, root.get(listing.wrapper())?.items())));
+        let objects = page.map_or(root.items(), |(_, objects)| objects);
+        let shown = objects.first().into_iter().chain([root]).find_map(Self::of_object);
+        shown.or(page.map(|(listing, _)| listing).filter(|_| objects.is_empty() && root.entries().len() == 1))
+    }
+
+    fn of_object(object: &Node) -> Option<Self> {
+        let has = |key: &str| object.get(key).is_some();
+        let any = |keys: &[&str]| keys.iter().any(|key| has(key));
+        let clouds =
+            ["aws_iam_role", "azure_managed_identity", "azure_service_principal", "databricks_gcp_service_account"];
+        Some(match () {
+            () if has("pipeline_id") => Self::Pipelines,
+            () if has("job_id") && has("settings") => Self::Jobs,
+            () if has("cluster_id") && any(&["spark_version", "cluster_source", "cluster_name"]) => Self::Clusters,
+            () if has("policy_id") && any(&["definition", "policy_family_id"]) => Self::Policies,
+            () if has("policy_family_id") && has("definition") => Self::Families,
+            () if object.get("object_type").and_then(Node::as_str) == Some("cluster-policy") => Self::Permissions,
+            () if has("id") && has("cluster_size") => Self::Warehouses,
+            () if has("id") && has("userName") => Self::Users,
+            () if has("id") && has("applicationId") => Self::ServicePrincipals,
+            () if has("id") && has("displayName") => Self::Groups,
+            () if has("instance_profile_arn") => Self::InstanceProfiles,
+            () if has("privilege_assignments") => Self::Grants,
+            () if has("global_metastore_id") => Self::Metastore,
+            () if has("table_type") => Self::Tables,
+            () if has("volume_type") => Self::Volumes,
+            () if has("url") && has("credential_name") => Self::Locations,
+            () if has("name") && any(&clouds) => Self::Credentials,
+            () if has("name") && has("catalog_name") => Self::Schemas,
+            () if has("catalog_type") => Self::Catalogs,
+            () => return None,
+        })
+    }
+}

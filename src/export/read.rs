@@ -1,0 +1,131 @@
+//! An export's files into its objects.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::gaps::gap;
+use super::{Export, Listing, text};
+use crate::finding::Finding;
+use crate::source::{Entry, Files, Map, Node, Span, Value, json, normalize};
+
+impl Export {
+    /// Every JSON file below a directory. What is missing, empty or cut short is an error among `findings`.
+    pub fn read(directory: &Path, files: &Files, findings: &mut Vec<Finding>) -> Self {
+        let walk = ignore::WalkBuilder::new(directory).standard_filters(false).hidden(true).build().flatten();
+        let is_json = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        let mut paths: Vec<_> = walk.map(ignore::DirEntry::into_path).filter(is_json).collect();
+        paths.sort();
+        let read = |path: &PathBuf| {
+            let (inside, mut problems) = (path.strip_prefix(directory).unwrap_or(path), Vec::new());
+            let root = document(&normalize(path), Listing::named(inside), files).map_err(|bad| problems.push(bad)).ok();
+            let listing = Listing::named(inside).or_else(|| Listing::recognised(root.as_ref()?));
+            let objects = listing.zip(root).map(|(listing, root)| objects(listing, root, inside, &mut problems));
+            (listing, objects.unwrap_or_default(), problems)
+        };
+        let mut export = Self::default();
+        for (path, (listing, objects, problems)) in paths.iter().zip(paths.par_iter().map(read).collect::<Vec<_>>()) {
+            findings.extend(problems);
+            if let Some(listing) = listing {
+                export.add(listing, path, objects);
+            }
+        }
+        if export.files > 0 {
+            export.find_gaps(directory, findings);
+        }
+        export
+    }
+
+    /// Takes one file that stands among others, if it is what the CLI prints about compute or about groups.
+    pub fn take(&mut self, root: &Node, findings: &mut Vec<Finding>) -> bool {
+        use Listing::{Clusters, Groups, Jobs, Pipelines, Warehouses};
+        let is_compute = |listing: &Listing| matches!(listing, Clusters | Jobs | Pipelines | Warehouses | Groups);
+        let Some(listing) = Listing::recognised(root).filter(is_compute) else { return false };
+        let source = &root.span.source;
+        source.mark_sensitive();
+        self.add(listing, &source.path, objects(listing, root.clone(), &source.path, findings));
+        true
+    }
+
+    fn add(&mut self, listing: Listing, path: &Path, objects: Vec<Node>) {
+        self.files += 1;
+        self.seen.insert((listing, path.file_stem().unwrap_or_default().to_string_lossy().into_owned()));
+        self.objects.entry(listing).or_default().extend(objects);
+    }
+}
+
+fn document(path: &Path, listing: Option<Listing>, files: &Files) -> Result<Node, Finding> {
+    let source = files.read(path).inspect_err(|problem| problem.span.source.mark_sensitive())?;
+    source.mark_sensitive();
+    match json::parse(&source)?.documents.pop() {
+        None => Err(gap(&Span::start_of(&source), "the file is empty, as it is when its command fails", listing)),
+        Some(root) if root.get("error_code").is_some() => Err(gap(&root.span, "the file holds an error", listing)),
+        Some(root) => Ok(root),
+    }
+}
+
+/// From a bare array, a page of the API, or one object.
+fn objects(listing: Listing, mut root: Node, path: &Path, findings: &mut Vec<Finding>) -> Vec<Node> {
+    const PAGING: [&str; 7] =
+        ["has_more", "next_page_token", "prev_page_token", "totalResults", "startIndex", "itemsPerPage", "schemas"];
+    let listed = root.get(listing.wrapper()).map_or(0, |page| page.items().len());
+    let total = root.get("totalResults").and_then(Node::as_f64).unwrap_or_default();
+    if text(&root, "next_page_token").is_some() || total > listed as f64 {
+        findings.push(gap(&root.span, "the file is one page of several", Some(listing)));
+    }
+    if matches!(listing, Listing::Grants | Listing::Bindings) {
+        root = about_securable(listing, root, path);
+    }
+    if let Some(page) = root.as_map_mut().and_then(|page| page.remove(listing.wrapper())) {
+        root = page.node;
+    }
+    let is_empty_page = root.as_map().is_some() && root.entries().iter().all(|e| PAGING.contains(&e.key.as_str()));
+    let all = match root.value {
+        Value::List(objects) => objects,
+        _ if is_empty_page && !listing.wrapper().is_empty() => Vec::new(),
+        _ => vec![root],
+    };
+    let (mut objects, strange): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| text(one, listing.id()).is_some());
+    if let Some(first) = strange.first() {
+        let message = match listing {
+            Listing::Grants | Listing::Bindings => {
+                format!("this does not name its securable; save it as `{}/TYPE/NAME.json`", listing.name())
+            }
+            _ => format!("this has no `{}`, so it is not one of the {}", listing.id(), listing.name()),
+        };
+        findings.push(gap(&first.span, message, Some(listing)));
+    }
+    objects.retain(|object| is_the_teams(listing, object));
+    // Columns are most of a large export, and only a masked one matters.
+    for columns in objects.iter_mut().filter_map(|table| table.as_map_mut()?.get_mut("columns")) {
+        columns.value = Value::List(columns.items().iter().filter(|one| one.get("mask").is_some()).cloned().collect());
+    }
+    objects
+}
+
+/// These answers do not say what they are about, so the path does: `grants/TYPE/NAME.json`.
+fn about_securable(listing: Listing, mut root: Node, path: &Path) -> Node {
+    let kind = path.parent().filter(|folder| folder.iter().count() == 2).and_then(Path::file_name);
+    let (Some(kind), Some(name)) = (kind, path.file_stem()) else { return root };
+    let span = root.span.clone();
+    if listing == Listing::Bindings && root.as_map().is_none() {
+        root = Node::new(Value::Map(Map::from_iter([Entry::new("bindings", root)])), span.clone());
+    }
+    for (key, value) in [("securable_type", kind), ("full_name", name)] {
+        let value = Node::new(Value::Str(value.to_string_lossy().into()), span.clone());
+        root.as_map_mut().into_iter().for_each(|fields| fields.insert(Entry::new(key, value.clone())));
+    }
+    root
+}
+
+/// Not what Databricks or a share provides, nor the passing clusters of jobs, pipelines and warehouses.
+fn is_the_teams(listing: Listing, object: &Node) -> bool {
+    let is = |key: &str, values: &[&str]| text(object, key).map(|value| values.contains(&value.as_str()));
+    match listing {
+        Listing::Clusters => is("cluster_source", &["UI", "API"]) != Some(false),
+        Listing::Catalogs => is("catalog_type", &["MANAGED_CATALOG"]) != Some(false),
+        Listing::Schemas => is("name", &["information_schema"]) != Some(true),
+        Listing::Tables => is("schema_name", &["information_schema"]) != Some(true),
+        _ => true,
+    }
+}
