@@ -259,7 +259,7 @@ impl<'a> Extractor<'a> {
 }
 
 /// The `default` cluster of a pipeline sets what its `updates` and `maintenance` clusters leave out.
-fn over_default(default: &Node, own: &Node) -> Node {
+pub(super) fn over_default(default: &Node, own: &Node) -> Node {
     let mut spec = Node::new(default.value.clone(), own.span.clone());
     for sizing in [["num_workers", "autoscale"], ["autoscale", "num_workers"]] {
         if walk::given(own, sizing[0]).is_some() {

@@ -17,7 +17,7 @@ pub mod schedule;
 mod target;
 mod validate;
 mod variables;
-mod walk;
+pub mod walk;
 pub mod workloads;
 
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::bundle::{ClusterRequest, Deployment, PolicyLink, PolicyResource, WarehouseRequest, workloads};
+use crate::bundle::{ClusterRequest, Deployment, PolicyLink, PolicyResource, WarehouseRequest, walk, workloads};
 use crate::policy::Kind;
 use crate::source::{Entry, Map, Node, Span, Spanned, Value};
 
@@ -55,6 +55,7 @@ impl Compute {
 
     pub fn cluster(&mut self, subject: String, span: &Span, kind: Kind, mut spec: Node, tags: Option<&Node>) {
         if let Some(fields) = spec.as_map_mut() {
+            fields.remove("label");
             drop_derived(fields);
         }
         let id = spec.get("policy_id").or(Some(&spec).filter(|spec| spec.as_unknown().is_some()));
@@ -76,7 +77,7 @@ impl Compute {
 
     pub fn job(&mut self, name: &str, job: &Node) {
         for (key, cluster) in workloads::job_clusters(job) {
-            let subject = key.map_or_else(|| name.to_owned(), |key| format!("{name}.{key}"));
+            let subject = key.map_or_else(|| name.to_owned(), |key| format!("{name}/{key}"));
             self.cluster(subject, &cluster.key_span, Kind::Job, cluster.node.clone(), job.get("tags"));
         }
         self.unknown_parts(name, job, &["tasks", "job_clusters"], Kind::Job);
@@ -89,23 +90,23 @@ impl Compute {
     }
 
     pub fn pipeline(&mut self, name: &str, pipeline: &Node) {
-        let clusters = workloads::pipeline_clusters(pipeline);
-        for (label, cluster) in clusters {
-            self.cluster(
-                format!("{name}.{label}"),
-                &cluster.span,
-                Kind::Pipeline,
-                cluster.clone(),
-                pipeline.get("tags"),
-            );
-        }
+        let mut clusters = workloads::pipeline_clusters(pipeline);
         self.unknown_parts(name, pipeline, &["clusters"], Kind::Pipeline);
-        // With neither, the service gives the pipeline a classic cluster of its own choosing.
-        if pipeline.get("clusters").is_none_or(|list| list.items().is_empty() && list.as_unknown().is_none())
+        // A classic pipeline that names no cluster gets one of the service's choosing.
+        if clusters.iter().all(|(label, _)| *label == "maintenance")
+            && pipeline.get("clusters").is_none_or(|list| list.as_unknown().is_none())
             && pipeline.get("serverless").is_none_or(|flag| flag.as_bool() == Some(false))
         {
-            let spec = Node::new(Value::Map(Map::default()), pipeline.span.clone());
-            self.cluster(format!("{name}.default"), &pipeline.span, Kind::Pipeline, spec, pipeline.get("tags"));
+            clusters.push(("default", walk::empty_map(&pipeline.span)));
+        }
+        for (label, cluster) in clusters {
+            self.cluster(
+                format!("{name}/{label}"),
+                &cluster.span.clone(),
+                Kind::Pipeline,
+                cluster,
+                pipeline.get("tags"),
+            );
         }
     }
 

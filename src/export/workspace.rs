@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use super::Listing::{self, Clusters, Jobs, Permissions, Pipelines, Policies, Warehouses};
 use super::gaps::gap;
 use super::{Compute, Export, text};
-use crate::bundle::Deployment;
+use crate::bundle::{Deployment, walk};
 use crate::finding::Finding;
 use crate::policy::Kind;
-use crate::source::{Entry, Node, Spanned, Value};
+use crate::source::{Node, Spanned, Value};
 
 impl Export {
     /// A policy's key is its id. A cluster is as it runs, not as it was asked for.
@@ -88,10 +88,7 @@ impl Export {
 /// The CLI may leave out a number that is 0.
 fn with_zeroes(object: &Node, keys: &[&str]) -> Node {
     let mut filled = object.clone();
-    for key in keys.iter().filter(|key| object.get(key).is_none()) {
-        let zero = Entry::new(*key, Node::new(Value::Int(0), object.span.clone()));
-        filled.as_map_mut().into_iter().for_each(|fields| fields.insert(zero.clone()));
-    }
+    keys.iter().for_each(|key| walk::set_default(&mut filled, key, Value::Int(0)));
     filled
 }
 

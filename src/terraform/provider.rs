@@ -1,7 +1,7 @@
 //! Resources as the Databricks provider declares them, into what it sends to the API.
 
 use super::value::{Data, Val};
-use crate::bundle::Deployment;
+use crate::bundle::{Deployment, walk};
 use crate::export::{Compute, Link, text};
 use crate::policy::Kind;
 use crate::source::{Entry, Node, Spanned, Value};
@@ -153,11 +153,6 @@ fn coerce(key: &str, node: &mut Node) {
 }
 
 fn with_defaults(mut spec: Node, defaults: &[(&str, i64)]) -> Node {
-    let span = spec.span.clone();
-    for &(key, value) in defaults {
-        if let Some(fields) = spec.as_map_mut().filter(|fields| fields.get(key).is_none()) {
-            fields.insert(Entry::new(key, Node::new(Value::Int(value), span.clone())));
-        }
-    }
+    defaults.iter().for_each(|&(key, value)| walk::set_default(&mut spec, key, Value::Int(value)));
     spec
 }
