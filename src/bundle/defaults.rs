@@ -46,6 +46,20 @@ pub fn workspace_paths(tree: &mut Node) {
     }
 }
 
+/// The workspace's paths start with `/Workspace` already, so the CLI removes one written before them.
+pub fn drop_doubled_workspace(node: &mut Node) {
+    match &mut node.value {
+        Value::Str(text) if text.contains("${workspace.") => {
+            for name in ["root", "file", "artifact", "state"] {
+                let path = format!("${{workspace.{name}_path}}");
+                let doubled = ["/Workspace/", "/Workspace"].map(|prefix| format!("{prefix}{path}"));
+                *text = text.replacen(&doubled[0], &path, 1).replacen(&doubled[1], &path, 1).into();
+            }
+        }
+        _ => walk::children_mut(node, drop_doubled_workspace),
+    }
+}
+
 /// The CLI leaves the clusters of pipelines and of `for_each_task` as they are.
 pub fn tidy_clusters(resources: &mut Node) {
     for pattern in ["jobs.*.job_clusters.*.new_cluster", "jobs.*.tasks.*.new_cluster", "clusters.*"] {
@@ -61,7 +75,7 @@ pub fn default_to_no_workers(cluster: &mut Node) {
 }
 
 /// With a pool, the CLI removes what the pool decides. Without one, it removes the driver's pool.
-pub fn leave_nodes_to_the_pool(cluster: &mut Node) {
+fn leave_nodes_to_the_pool(cluster: &mut Node) {
     let has_pool = walk::given(cluster, "instance_pool_id").is_some();
     let Some(fields) = cluster.as_map_mut() else { return };
     fields.retain(|key, value| match key {

@@ -34,6 +34,14 @@ pub struct ClusterRequest {
     pub policy: Option<Spanned<PolicyLink>>,
     /// Tags of the job or pipeline, which the service passes on to its clusters.
     pub inherited_tags: Option<Node>,
+    /// Whether its pipeline turns Photon on.
+    pub photon: bool,
+}
+
+impl ClusterRequest {
+    pub fn new(subject: String, span: &Span, kind: Kind, spec: Node) -> Self {
+        Self { subject, span: span.clone(), kind, spec, policy: None, inherited_tags: None, photon: false }
+    }
 }
 
 /// How a cluster names its policy.

@@ -1,30 +1,19 @@
 //! The compute and securables of a resolved target.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpolate::{Interpolation, Scope};
 use super::log::Log;
-use super::merge::merge;
 use super::target::Resolved;
 use super::{ClusterRequest, Deployment, PolicyLink, PolicyResource, SecurableResource, WarehouseRequest};
-use super::{defaults, reference, walk};
+use super::{defaults, reference, walk, workloads};
 use crate::finding::{Finding, Rule};
 use crate::policy::Kind;
 use crate::source::{Entry, Node, Span, Spanned, Value};
 
-/// Where a reference that is left over may stand for clusters.
-const HIDING_PLACES: [&str; 10] = [
-    "resources",
-    "resources.jobs",
-    "resources.jobs.*",
-    "resources.jobs.*.job_clusters",
-    "resources.jobs.*.tasks",
-    "resources.pipelines",
-    "resources.pipelines.*",
-    "resources.pipelines.*.clusters",
-    "resources.clusters",
-    "resources.sql_warehouses",
-];
+/// Where a reference that is left over may stand for whole resources.
+const HIDING_PLACES: [&str; 5] =
+    ["resources", "resources.jobs", "resources.pipelines", "resources.clusters", "resources.sql_warehouses"];
 
 pub fn deployment(resolved: &Resolved, log: &mut Log) -> Deployment {
     let tree = &resolved.tree;
@@ -43,9 +32,25 @@ pub fn deployment(resolved: &Resolved, log: &mut Log) -> Deployment {
         |kind: &str| tree.at(&["resources", kind]).map_or(&[][..], Node::entries).iter().filter(|r| !r.node.is_null());
     all("cluster_policies").for_each(|policy| extractor.policy(policy));
     all("clusters").for_each(|cluster| extractor.all_purpose(cluster));
-    all("jobs").for_each(|job| extractor.job(job));
-    all("pipelines").for_each(|pipeline| extractor.pipeline(pipeline));
-    extractor.warehouses(all("sql_warehouses"), all("jobs"));
+    for pipeline in all("pipelines") {
+        let node = extractor.finished(pipeline.node.clone());
+        extractor.clusters(workloads::pipeline_clusters(&pipeline.key, &pipeline.key_span, &node));
+    }
+    let mut users = FxHashMap::<String, Vec<_>>::default();
+    for job in all("jobs") {
+        let node = extractor.finished(job.node.clone());
+        extractor.clusters(workloads::job_clusters(&job.key, &node));
+        let ids = workloads::warehouse_ids(&node).filter_map(Node::as_unknown);
+        for key in ids.filter_map(|id| reference::resource_id(&id.text, "sql_warehouses")).collect::<FxHashSet<_>>() {
+            users.entry(key.into()).or_default().push((job.key.to_string(), timing(&node)));
+        }
+    }
+    for warehouse in all("sql_warehouses") {
+        let mut spec = extractor.finished(warehouse.node.clone());
+        place_additions(&mut spec, &warehouse.key_span);
+        let jobs = users.remove(warehouse.key.as_str()).unwrap_or_default();
+        extractor.out.warehouses.push(WarehouseRequest { key: key_of(warehouse), spec, jobs });
+    }
     for kind in ["catalogs", "schemas", "volumes", "external_locations"] {
         for securable in all(kind) {
             let object = extractor.finished(securable.node.clone());
@@ -86,7 +91,7 @@ struct Extractor<'a> {
     out: Deployment,
 }
 
-impl<'a> Extractor<'a> {
+impl Extractor<'_> {
     /// Why a text is not known offline, if it is not.
     fn doubt(&self, text: &str) -> Option<String> {
         reference::find(text).find_map(|(_, path)| match reference::steps(path)[..] {
@@ -142,74 +147,28 @@ impl<'a> Extractor<'a> {
     }
 
     fn all_purpose(&mut self, cluster: &Entry) {
-        let mut spec = cluster.node.clone();
+        let mut spec = self.finished(cluster.node.clone());
         defaults::default_to_no_workers(&mut spec);
-        self.cluster(cluster.key.to_string(), Kind::AllPurpose, &cluster.key_span, spec, None);
-    }
-
-    fn job(&mut self, job: &Entry) {
-        let clusters = walk::items(&job.node, "job_clusters").iter().map(|cluster| (cluster, "job_cluster_key"));
-        let tasks = walk::items(&job.node, "tasks").iter();
-        let tasks = tasks.flat_map(|task| [Some(task), task.get("for_each_task"), task.at(&["for_each_task", "task"])]);
-        for (holder, key) in clusters.chain(tasks.flatten().map(|task| (task, "task_key"))) {
-            self.report_hidden(holder);
-            if let Some(cluster) = holder.as_map().and_then(|map| map.get_entry("new_cluster"))
-                && !cluster.node.is_null()
-            {
-                let subject = format!("{}/{}", job.key, walk::text(holder, key));
-                self.cluster(subject, Kind::Job, &cluster.key_span, cluster.node.clone(), job.node.get("tags"));
-            }
-        }
-    }
-
-    fn pipeline(&mut self, pipeline: &Entry) {
-        let clusters = walk::items(&pipeline.node, "clusters");
-        let default = clusters.iter().find(|cluster| walk::text(cluster, "label") == "default");
-        for cluster in clusters.iter().filter(|cluster| !cluster.is_null()) {
-            let label = walk::text(cluster, "label");
-            let mut spec = cluster.clone();
-            if let Some(default) = default.filter(|_| label != "default" && cluster.as_map().is_some()) {
-                spec = over_default(default, cluster);
-            }
-            let subject = format!("{}/{label}", pipeline.key);
-            self.cluster(subject, Kind::Pipeline, &cluster.span, spec, pipeline.node.get("tags"));
-        }
-        let node = &pipeline.node;
-        node.get("serverless").into_iter().for_each(|flag| self.report_hidden(flag));
-        let is_classic =
-            node.as_map().is_some() && node.get("serverless").is_none_or(|flag| flag.as_bool() == Some(false));
-        let has_cluster = clusters.iter().any(|cluster| walk::text(cluster, "label") != "maintenance");
-        if is_classic && !has_cluster && walk::text(node, "clusters").is_empty() {
-            let message = format!(
-                "pipeline `{}` is not serverless and names no cluster, so it gets one with no policy",
-                pipeline.key
-            );
-            let finding = Finding::new(Rule::PolicyMissing, &pipeline.key_span, message)
-                .help("set `serverless: true`, or add a cluster with a `policy_id`");
-            self.late.log.fault(finding.subject(pipeline.key.as_str()));
-        }
+        self.clusters(vec![ClusterRequest::new(cluster.key.to_string(), &cluster.key_span, Kind::AllPurpose, spec)]);
     }
 
     /// A cluster that a variable spells out is placed at that variable, in the target that set it.
-    fn cluster(&mut self, subject: String, kind: Kind, place: &Span, mut spec: Node, tags: Option<&Node>) {
-        let span = self.variables.get(&spec.span).map_or(place, |variable| &variable.key_span).clone();
-        let body = spec.span.clone();
-        let policy = spec.get("policy_id").map(|id| Spanned::new(self.link(id), &id.span));
-        if let Some(fields) = spec.as_map_mut() {
-            fields.retain(|key, value| {
-                if value.span == body {
-                    value.span = span.clone();
-                }
-                !value.is_null() && !matches!(key, "label" | "permissions" | "lifecycle")
-            });
+    fn clusters(&mut self, requests: Vec<ClusterRequest>) {
+        for mut request in requests {
+            if let Some(variable) = self.variables.get(&request.spec.span) {
+                request.span = variable.key_span.clone();
+            }
+            request.policy = request.spec.get("policy_id").map(|id| Spanned::new(self.link(id), &id.span));
+            if let Some(fields) = request.spec.as_map_mut() {
+                fields.retain(|key, value| !value.is_null() && !matches!(key, "label" | "permissions" | "lifecycle"));
+            }
+            place_additions(&mut request.spec, &request.span);
+            self.out.clusters.push(request);
         }
-        let spec = self.finished(spec);
-        let inherited_tags = tags.map(|tags| self.finished(tags.clone()));
-        self.out.clusters.push(ClusterRequest { subject, span, kind, spec, policy, inherited_tags });
     }
 
     fn link(&self, id: &Node) -> PolicyLink {
-        let text = id.as_str().unwrap_or_default();
+        let text = id.as_unknown().map_or(id.as_str().unwrap_or_default(), |unknown| &unknown.text);
         if let Some(key) = reference::resource_id(text, "cluster_policies") {
             return PolicyLink::Resource(key.into());
         }
@@ -218,54 +177,26 @@ impl<'a> Extractor<'a> {
             .or_else(|| reference::variable(id.span.text().trim_matches(['"', '\''])));
         let lookup = name.and_then(|name| self.tree.at(&["variables", name, "lookup", "cluster_policy"])?.as_str());
         let variable = name.map(str::to_owned);
-        match (self.doubt(text), lookup) {
+        match (id.as_unknown(), lookup) {
             (None, _) => PolicyLink::Id { id: text.into(), variable },
             (_, Some(name)) if self.doubt(name).is_none() => PolicyLink::Lookup { name: name.into(), variable },
-            (Some(reason), _) => PolicyLink::Unknown { reason, variable },
-        }
-    }
-
-    fn warehouses(&mut self, warehouses: impl Iterator<Item = &'a Entry>, jobs: impl Iterator<Item = &'a Entry>) {
-        let mut users = FxHashMap::<&str, Vec<_>>::default();
-        for job in jobs {
-            let mut used = Vec::new();
-            for pattern in ["tasks.*.*.warehouse_id", "tasks.*.for_each_task.task.*.warehouse_id"] {
-                walk::each(&job.node, pattern, &mut |id| {
-                    used.extend(id.as_str().and_then(|id| reference::resource_id(id, "sql_warehouses")));
-                });
-            }
-            used.sort_unstable();
-            used.dedup();
-            for key in used {
-                let is_timing =
-                    |field: &&Entry| matches!(&*field.key, "schedule" | "trigger" | "triggers" | "continuous");
-                let timing = Value::Map(job.node.entries().iter().filter(is_timing).cloned().collect());
-                let timing = self.finished(Node::new(timing, job.key_span.clone()));
-                users.entry(key).or_default().push((job.key.to_string(), timing));
-            }
-        }
-        for warehouse in warehouses {
-            let mut spec = self.finished(warehouse.node.clone());
-            let body = spec.span.clone();
-            walk::children_mut(&mut spec, |value| {
-                if value.span == body {
-                    value.span = warehouse.key_span.clone();
-                }
-            });
-            let jobs = users.remove(warehouse.key.as_str()).unwrap_or_default();
-            self.out.warehouses.push(WarehouseRequest { key: key_of(warehouse), spec, jobs });
+            (Some(unknown), _) => PolicyLink::Unknown { reason: unknown.reason.clone(), variable },
         }
     }
 }
 
-/// The `default` cluster of a pipeline sets what its `updates` and `maintenance` clusters leave out.
-pub(super) fn over_default(default: &Node, own: &Node) -> Node {
-    let mut spec = Node::new(default.value.clone(), own.span.clone());
-    for sizing in [["num_workers", "autoscale"], ["autoscale", "num_workers"]] {
-        if walk::given(own, sizing[0]).is_some() {
-            walk::take(&mut spec, sizing[1]);
+/// What the CLI adds to a resource stands at the resource's body; this moves it to the line that names it.
+fn place_additions(resource: &mut Node, place: &Span) {
+    let body = resource.span.clone();
+    walk::children_mut(resource, |value| {
+        if value.span == body {
+            value.span = place.clone();
         }
-    }
-    merge(&mut spec, own.clone(), &mut Log::default());
-    spec
+    });
+}
+
+/// The fields of a job that say when it runs.
+fn timing(job: &Node) -> Node {
+    let is_timing = |field: &&Entry| matches!(&*field.key, "schedule" | "trigger" | "triggers" | "continuous");
+    Node::new(Value::Map(job.entries().iter().filter(is_timing).cloned().collect()), job.span.clone())
 }

@@ -71,6 +71,17 @@ pub fn from_fragments(fragments: &[Arc<Source>], log: &mut Log) -> Option<Bundle
     Some(loader.finish())
 }
 
+/// The CLI takes the bundle's own directory for part of each pattern.
+pub fn require_plain_directory(bundle: &Bundle, log: &mut Log) {
+    let directory = normalize(&std::path::absolute(bundle.directory.join(".")).unwrap_or_default());
+    if directory.to_string_lossy().contains(['*', '?', '[', ']', '^'])
+        && let Some(first) = walk::items(&bundle.base, "include").first()
+    {
+        let message = "the Databricks CLI cannot include files, because the bundle's path holds one of `*?[]^`";
+        log.refuse(invalid(&first.span, message).help("rename the directory"));
+    }
+}
+
 /// The files that an `include` entry names, as Go's `filepath.Glob` finds them: `**` is no more than `*`.
 fn matches(directory: &Path, entry: &Node) -> Result<Vec<PathBuf>, Finding> {
     let written = entry.as_str().unwrap_or_default();

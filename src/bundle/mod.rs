@@ -4,6 +4,7 @@
 
 mod coerce;
 mod defaults;
+mod dependencies;
 mod deployment;
 mod extract;
 mod fields;
@@ -110,6 +111,7 @@ pub fn resolve(root_file: &Path, files: &Files, options: &Options, findings: &mu
     let tree = load::from_root(root_file, files, &mut log).filter(|_| !log.has_refusals()).and_then(|bundle| {
         let cluster_id = std::env::var("DATABRICKS_CLUSTER_ID").ok().filter(|id| !id.is_empty());
         let mut resolved = target::resolve(&bundle, options.target.as_deref(), options, cluster_id, &mut log)?;
+        load::require_plain_directory(&bundle, &mut log);
         variables::require_all(&resolved.tree, options, &mut log);
         defaults::serialize_definitions(&mut resolved.tree);
         (!log.has_refusals()).then_some(resolved.tree)

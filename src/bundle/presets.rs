@@ -78,6 +78,7 @@ fn prefix_names(settings: &Node, resources: &mut Node) {
         ("genie_spaces.*", "title", prefix),
         ("model_serving_endpoints.*", "name", &identifier),
         ("registered_models.*", "name", &identifier),
+        ("vector_search_endpoints.*", "name", &identifier),
         ("schemas.*", "name", for_schemas),
     ] {
         walk::each_mut(resources, pattern, &mut |resource| {

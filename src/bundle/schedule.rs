@@ -4,9 +4,21 @@ use std::ops::RangeInclusive;
 
 const DAY: u32 = 24 * 60 * 60;
 
-/// The longest time between two runs of a Quartz cron expression, in seconds. `None` if it skips whole days,
-/// since it then rests for longer than any warehouse waits.
-pub fn longest_gap(expression: &str) -> Result<Option<u32>, String> {
+/// When a Quartz cron expression fires.
+pub struct Cron {
+    /// Seconds after midnight, in order.
+    pub times: Vec<u32>,
+    pub is_daily: bool,
+}
+
+/// The longest time between two of these times of day, which are in order and repeat each day.
+pub fn longest_gap(times: &[u32]) -> u32 {
+    let next = times.iter().copied().skip(1).chain(times.first().map(|first| first + DAY));
+    times.iter().zip(next).map(|(time, next)| next - time).max().unwrap_or(DAY)
+}
+
+/// The error says why the expression cannot be read.
+pub fn cron(expression: &str) -> Result<Cron, String> {
     let fields: Vec<_> = expression.split_whitespace().collect();
     let (&[seconds, minutes, hours, day, month, weekday], year @ ([] | [_])) =
         fields.split_first_chunk().ok_or("it has fewer than six fields")?
@@ -25,9 +37,8 @@ pub fn longest_gap(expression: &str) -> Result<Option<u32>, String> {
         && is_every(weekday, 1..=7, "SUN MON TUE WED THU FRI SAT")
         && year.iter().all(|year| *year == "*" || *year == "?" || year.contains('-') || year.ends_with("/1"));
     let starts = hours.iter().flat_map(|hour| minutes.iter().map(move |minute| (hour * 60 + minute) * 60));
-    let times: Vec<_> = starts.flat_map(|start| seconds.iter().map(move |second| start + second)).collect();
-    let next = times.iter().copied().skip(1).chain(times.first().map(|first| first + DAY));
-    Ok(times.iter().zip(next).map(|(time, next)| next - time).max().filter(|_| is_daily))
+    let times = starts.flat_map(|start| seconds.iter().map(move |second| start + second)).collect();
+    Ok(Cron { times, is_daily })
 }
 
 /// The seconds between the runs of a periodic trigger.
@@ -88,14 +99,15 @@ mod tests {
             ("0 0/5 * ? * MON-FRI", None),
             ("0 0/5 * L * ?", None),
         ] {
-            assert_eq!(longest_gap(expression), Ok(minutes.map(|minutes| minutes * 60)), "{expression}");
+            let cron = cron(expression).unwrap();
+            assert_eq!(cron.is_daily.then(|| longest_gap(&cron.times) / 60), minutes, "{expression}");
         }
     }
 
     #[test]
     fn unix_cron_and_values_out_of_range_are_refused() {
         for expression in ["*/5 * * * *", "0 60 * * * ?", "0 a * * * ?", "0 0/x * * * ?", "0 0 0 * * ? * *", ""] {
-            assert!(longest_gap(expression).is_err(), "{expression}");
+            assert!(cron(expression).is_err(), "{expression}");
         }
     }
 }

@@ -4,7 +4,7 @@ use super::coerce::{coerce, drop_empty_text};
 use super::interpolate::{Interpolation, Scope};
 use super::log::{Log, invalid};
 use super::merge::{fold_keyed_lists, merge};
-use super::{Bundle, Options, defaults, fields, presets, validate, variables, walk};
+use super::{Bundle, Options, defaults, dependencies, fields, presets, validate, variables, walk};
 use crate::finding::Finding;
 use crate::source::{Entry, Node, did_you_mean};
 
@@ -35,6 +35,7 @@ pub fn resolve(
     validate::as_written(&tree, log);
     variables::assign(&mut tree, bundle, &target.key, options, log);
     defaults::workspace_paths(&mut tree);
+    defaults::drop_doubled_workspace(&mut tree);
 
     let mut resources = walk::take(&mut tree, "resources").map_or_else(|| walk::empty_map(&tree.span), |e| e.node);
     let mut interpolation = Interpolation::new(Scope::Settings, bundle.partial, log);
@@ -43,6 +44,7 @@ pub fn resolve(
     interpolation.fill(&mut resources, &tree);
     coerce(&mut resources, RESOURCES, &["resources"], log);
     fold_keyed_lists(&mut resources, log);
+    dependencies::capture(&mut resources);
     defaults::tidy_clusters(&mut resources);
 
     if let Some(id) = cluster_id.filter(|_| presets::is_development(&tree)) {

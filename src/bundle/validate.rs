@@ -44,9 +44,11 @@ pub fn resolved(tree: &Node, log: &mut Log) {
     for job in walk::entries(tree, "resources.jobs") {
         tasks(job, log);
     }
-    for Entry { key, key_span, node } in walk::entries(tree, "resources.sql_warehouses") {
-        if node.as_map().is_some() && walk::text(node, "name").trim().is_empty() {
-            log.refuse(invalid(key_span, format!("warehouse `{key}` has no `name`")).subject(key.as_str()));
+    for (kind, field) in [("sql_warehouses", "name"), ("dashboards", "warehouse_id")] {
+        for Entry { key, key_span, node } in walk::entries(tree, &format!("resources.{kind}")) {
+            if node.as_map().is_some() && walk::text(node, field).trim().is_empty() {
+                log.refuse(invalid(key_span, format!("`{key}` has no `{field}`")).subject(key.as_str()));
+            }
         }
     }
     for Entry { key, node, .. } in walk::entries(tree, "resources.cluster_policies") {

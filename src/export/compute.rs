@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::bundle::{ClusterRequest, Deployment, PolicyLink, PolicyResource, WarehouseRequest, walk, workloads};
+use crate::bundle::{ClusterRequest, Deployment, PolicyLink, PolicyResource, WarehouseRequest, workloads};
 use crate::policy::Kind;
 use crate::source::{Entry, Map, Node, Span, Spanned, Value};
 
@@ -53,15 +53,19 @@ impl Compute {
         self.deployment.warehouses.push(WarehouseRequest { key, spec, jobs: Vec::new() });
     }
 
-    pub fn cluster(&mut self, subject: String, span: &Span, kind: Kind, mut spec: Node, tags: Option<&Node>) {
+    pub fn cluster(&mut self, subject: String, span: &Span, kind: Kind, spec: Node, tags: Option<&Node>) {
+        self.add(ClusterRequest { inherited_tags: tags.cloned(), ..ClusterRequest::new(subject, span, kind, spec) });
+    }
+
+    fn add(&mut self, mut request: ClusterRequest) {
+        let spec = &mut request.spec;
         if let Some(fields) = spec.as_map_mut() {
             fields.remove("label");
             drop_derived(fields);
         }
-        let id = spec.get("policy_id").or(Some(&spec).filter(|spec| spec.as_unknown().is_some()));
-        let policy = id.and_then(|id| Some(Spanned::new(self.policy_link(id)?, &id.span)));
-        let (span, inherited_tags) = (span.clone(), tags.cloned());
-        self.deployment.clusters.push(ClusterRequest { subject, span, kind, spec, policy, inherited_tags });
+        let id = spec.get("policy_id").or(Some(&*spec).filter(|spec| spec.as_unknown().is_some()));
+        request.policy = id.and_then(|id| Some(Spanned::new(self.policy_link(id)?, &id.span)));
+        self.deployment.clusters.push(request);
     }
 
     fn policy_link(&self, node: &Node) -> Option<PolicyLink> {
@@ -76,11 +80,7 @@ impl Compute {
     }
 
     pub fn job(&mut self, name: &str, job: &Node) {
-        for (key, cluster) in workloads::job_clusters(job) {
-            let subject = key.map_or_else(|| name.to_owned(), |key| format!("{name}/{key}"));
-            self.cluster(subject, &cluster.key_span, Kind::Job, cluster.node.clone(), job.get("tags"));
-        }
-        self.unknown_parts(name, job, &["tasks", "job_clusters"], Kind::Job);
+        workloads::job_clusters(name, job).into_iter().for_each(|request| self.add(request));
         let mut used: Vec<_> = workloads::warehouse_ids(job).filter_map(|id| self.warehouses.get(&link(id)?)).collect();
         used.sort();
         used.dedup();
@@ -90,31 +90,7 @@ impl Compute {
     }
 
     pub fn pipeline(&mut self, name: &str, pipeline: &Node) {
-        let mut clusters = workloads::pipeline_clusters(pipeline);
-        self.unknown_parts(name, pipeline, &["clusters"], Kind::Pipeline);
-        // A classic pipeline that names no cluster gets one of the service's choosing.
-        if clusters.iter().all(|(label, _)| *label == "maintenance")
-            && pipeline.get("clusters").is_none_or(|list| list.as_unknown().is_none())
-            && pipeline.get("serverless").is_none_or(|flag| flag.as_bool() == Some(false))
-        {
-            clusters.push(("default", walk::empty_map(&pipeline.span)));
-        }
-        for (label, cluster) in clusters {
-            self.cluster(
-                format!("{name}/{label}"),
-                &cluster.span.clone(),
-                Kind::Pipeline,
-                cluster,
-                pipeline.get("tags"),
-            );
-        }
-    }
-
-    /// A list that is unknown may hold a cluster, so it counts as an unknown one.
-    fn unknown_parts(&mut self, name: &str, object: &Node, lists: &[&str], kind: Kind) {
-        for list in lists.iter().filter_map(|key| object.get(key)).filter(|list| list.as_unknown().is_some()) {
-            self.cluster(name.to_owned(), &list.span, kind, list.clone(), None);
-        }
+        workloads::pipeline_clusters(name, &pipeline.span, pipeline).into_iter().for_each(|request| self.add(request));
     }
 }
 
