@@ -98,10 +98,12 @@ if [ -n "${ACCOUNT_PROFILE:-}" ]; then
 fi
 
 save storage-credentials storage-credentials list
+save service-credentials credentials list-credentials --purpose SERVICE
 save external-locations external-locations list
 save catalogs catalogs list
 own='select((.catalog_type // "MANAGED_CATALOG") == "MANAGED_CATALOG")'
 securables storage-credentials storage_credential .
+securables service-credentials credential .
 securables external-locations external_location .
 securables catalogs catalog "$own"
 each catalogs "$own | .name" catalog

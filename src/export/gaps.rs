@@ -58,7 +58,8 @@ impl Export {
         need(Volumes, &parent, named(Schemas).collect());
         let typed = |object: &Node| format!("{} {}", field("securable_type")(object), full_name(object)).to_lowercase();
         let kinds = [(Credentials, "storage_credential"), (Locations, "external_location"), (Catalogs, "catalog")];
-        let kinds = kinds.into_iter().chain([(Schemas, "schema"), (Tables, "table"), (Volumes, "volume")]);
+        let kinds = kinds.into_iter().chain([(ServiceCredentials, "credential")]);
+        let kinds = kinds.chain([(Schemas, "schema"), (Tables, "table"), (Volumes, "volume")]);
         let securables: Vec<_> = kinds
             .flat_map(|(listing, kind)| named(listing).map(move |(name, one)| (format!("{kind} {name}"), one)))
             .collect();
