@@ -28,8 +28,10 @@ pub struct ClusterRequest {
     pub subject: String,
     /// Where the cluster is introduced.
     pub span: Span,
+    /// Where its fields are written: at `span`, or at the variable that spells them out.
+    pub body: Span,
     pub kind: Kind,
-    /// As the client sends it. A value that the client adds is placed at `span`.
+    /// As the client sends it. A value that the client adds is placed at `body`.
     pub spec: Node,
     pub policy: Option<Spanned<PolicyLink>>,
     /// Tags of the job or pipeline, which the service passes on to its clusters.
@@ -40,7 +42,8 @@ pub struct ClusterRequest {
 
 impl ClusterRequest {
     pub fn new(subject: String, span: &Span, kind: Kind, spec: Node) -> Self {
-        Self { subject, span: span.clone(), kind, spec, policy: None, inherited_tags: None, photon: false }
+        let (span, body) = (span.clone(), span.clone());
+        Self { subject, span, body, kind, spec, policy: None, inherited_tags: None, photon: false }
     }
 }
 

@@ -152,17 +152,16 @@ impl Extractor<'_> {
         self.clusters(vec![ClusterRequest::new(cluster.key.to_string(), &cluster.key_span, Kind::AllPurpose, spec)]);
     }
 
-    /// A cluster that a variable spells out is placed at that variable, in the target that set it.
     fn clusters(&mut self, requests: Vec<ClusterRequest>) {
         for mut request in requests {
             if let Some(variable) = self.variables.get(&request.spec.span) {
-                request.span = variable.key_span.clone();
+                request.body = variable.key_span.clone();
             }
             request.policy = request.spec.get("policy_id").map(|id| Spanned::new(self.link(id), &id.span));
             if let Some(fields) = request.spec.as_map_mut() {
                 fields.retain(|key, value| !value.is_null() && !matches!(key, "label" | "permissions" | "lifecycle"));
             }
-            place_additions(&mut request.spec, &request.span);
+            place_additions(&mut request.spec, &request.body);
             self.out.clusters.push(request);
         }
     }

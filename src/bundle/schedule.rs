@@ -81,6 +81,9 @@ fn values(field: &str, range: RangeInclusive<u32>, names: &str) -> Result<Vec<u3
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -101,6 +104,25 @@ mod tests {
         ] {
             let cron = cron(expression).unwrap();
             assert_eq!(cron.is_daily.then(|| longest_gap(&cron.times) / 60), minutes, "{expression}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_stepped_range_fires_when_a_clock_says_so(first in 0..60u32, last in 0..60u32, step in 1..60usize) {
+            let mut minutes = Vec::from_iter((first..).take_while(|m| *m == first || (m - 1) % 60 != last).step_by(step));
+            minutes.iter_mut().for_each(|minute| *minute = *minute % 60 * 60);
+            minutes.sort_unstable();
+            prop_assert_eq!(cron(&format!("0 {first}-{last}/{step} 0 * * ?")).unwrap().times, minutes);
+        }
+
+        #[test]
+        fn whatever_is_read_fires_within_a_day(fields in "([-0-9*?/,L#]{1,4} ){3}[-0-9*?/,L#]{1,3} [*] [?]") {
+            if let Ok(cron) = cron(&fields) {
+                prop_assert!((1..=DAY).contains(&longest_gap(&cron.times)));
+            }
         }
     }
 

@@ -1,3 +1,4 @@
 //! Bundles: how they resolve, and what `check` finds in them.
 
+mod properties;
 mod resolve;

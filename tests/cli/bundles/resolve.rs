@@ -209,3 +209,20 @@ fn variables_that_multiply_stop_at_the_limit() {
         bundle(&text).run("resolve").exits(1).says("which is the limit");
     }
 }
+
+#[test]
+fn names_of_the_bundles_own_schemas_and_paths_are_rewritten() {
+    let tree = resolved(
+        "
+workspace: {root_path: /Shared/shop}
+resources:
+  schemas: {raw: {catalog_name: main, name: raw}}
+  volumes:
+    ours: {catalog_name: main, schema_name: raw, comment: '/Workspace/${workspace.file_path}/a'}
+    theirs: {catalog_name: other, schema_name: raw}",
+    );
+    let volumes = &tree["resources"]["volumes"];
+    assert_eq!(volumes["ours"]["schema_name"], "${resources.schemas.raw.name}");
+    assert_eq!(volumes["ours"]["comment"], "/Workspace/Shared/shop/files/a");
+    assert_eq!(volumes["theirs"]["schema_name"], "raw");
+}
