@@ -1,1 +1,32 @@
 //! One model of principals, securables, owners, grants and storage paths.
+
+mod access;
+mod cases;
+mod column_type;
+mod facts;
+mod from_bundle;
+mod from_spec;
+mod kind;
+mod model;
+mod principals;
+pub mod privilege;
+pub mod quote;
+pub mod sql;
+mod url;
+mod validate;
+
+pub use cases::{Case, Inputs};
+pub use column_type::ColumnType;
+pub use facts::facts;
+pub use kind::{Kind, Name};
+pub use model::{Declared, Grant, Id, METASTORE, Model, Object, Origin, Reason};
+pub use principals::{Class, Directory};
+pub use url::{Paths, Url};
+pub use validate::{is_substituted, validate};
+
+/// Whether text stands for a value that is filled in later: `${x}`, `{{x}}`, `{x}`, `<X>`, `$x` or `:x`.
+pub fn is_placeholder(text: &str) -> bool {
+    let encloses = |open, close| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let variable = text.split('$').skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
+    encloses('{', '}') || encloses('<', '>') || variable || text.starts_with(':')
+}

@@ -1,3 +1,83 @@
 //! `generated/sql`, `generated/api`, `generated/audit` and the jobs that run them.
 
-pub(super) fn register_filters(_: &mut tera::Tera) {}
+mod api;
+mod audit;
+mod jobs;
+mod ledger;
+mod sql;
+mod tables;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use tera::{Kwargs, State};
+
+use super::{Embedded, Output, Templates};
+use crate::finding::Finding;
+use crate::spec::Spec;
+use crate::unity::{Model, quote};
+
+/// `ledger` holds each grant ever emitted. Those that left the spec are revoked, until `prune` forgets them.
+pub fn render(
+    spec: &Spec,
+    templates: &Templates,
+    ledger: &mut BTreeSet<String>,
+    prune: bool,
+) -> Result<Vec<Output>, Finding> {
+    if prune {
+        ledger.clear();
+    }
+    let earlier = ledger::read(ledger, spec)?;
+    let (mut outputs, mut targets) = (Vec::new(), Vec::new());
+    for environment in &spec.environments {
+        let (name, model) = (environment.name.as_str(), Model::of(environment));
+        let revoked = ledger::update(ledger, &earlier, name, &model);
+        let mut folder = Folder { templates, environment: name, outputs: &mut outputs };
+        let (ddl, maintenance) = (sql::render(&model, &revoked, &mut folder)?, sql::maintenance(&model, &mut folder)?);
+        api::render(&model, &environment.settings, &mut folder)?;
+        let assertions = audit::render(&model, &environment.settings, &mut folder)?;
+        targets.extend(jobs::target(environment, &model, ddl, assertions, maintenance));
+    }
+    outputs.extend(jobs::render(&targets, templates)?);
+    Ok(outputs)
+}
+
+/// Where one environment's files go.
+struct Folder<'a> {
+    templates: &'a Templates<'a>,
+    environment: &'a str,
+    outputs: &'a mut Vec<Output>,
+}
+
+impl Folder<'_> {
+    /// Returns the path of the file.
+    fn add(&mut self, top: &str, name: &str, text: String) -> String {
+        let path = format!("{top}/{}/{name}", self.environment);
+        self.outputs.push(Output { path: path.clone(), text });
+        path
+    }
+
+    /// The template `sql/x.sql.tera` becomes `sql/<environment>/x.sql`.
+    fn render(&mut self, template: Embedded, context: &impl Serialize) -> Result<String, Finding> {
+        let text = self.templates.render(template, context)?;
+        let (top, name) = template.name.trim_end_matches(".tera").split_once('/').unwrap_or_default();
+        Ok(self.add(top, name, format!("{}\n", text.trim_end())))
+    }
+}
+
+/// Letters, digits and `_`, for a file's or function's name. A hash keeps different texts apart.
+fn slug(text: &str) -> String {
+    let plain: String = text.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    if plain == text {
+        return plain;
+    }
+    let hash: String = Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}_{hash}", plain.trim_matches('_'))
+}
+
+pub(super) fn register_filters(tera: &mut tera::Tera) {
+    tera.register_filter("sql_name", |text: &str, _: Kwargs, _: &State| quote::identifier(text));
+    tera.register_filter("sql_string", |text: &str, _: Kwargs, _: &State| quote::string(text));
+    tera.register_filter("shell", |text: &str, _: Kwargs, _: &State| format!("'{}'", text.replace('\'', r"'\''")));
+}

@@ -1,3 +1,112 @@
-//! The Governance rules.
+//! The Governance rules, each written once against the model in `unity`.
 
-pub const DOCS: &[super::Doc] = &[];
+mod data;
+mod grants;
+mod judge;
+mod owners;
+mod personal_data;
+mod storage;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use self::judge::Judge;
+use crate::bundle::SecurableResource;
+use crate::finding::{Finding, Report};
+use crate::sku::Cloud;
+use crate::source::{Day, Source};
+use crate::spec::Spec;
+use crate::unity::sql::Script;
+use crate::unity::{self, Inputs};
+
+pub const DOCS: &[super::Doc] = &[
+    owners::MISSING,
+    owners::NOT_GROUP,
+    owners::GROUP_SMALL,
+    owners::WORKSPACE_LOCAL,
+    personal_data::OWNER_WIDER,
+    grants::INVALID_PRIVILEGE,
+    grants::USAGE_MISSING,
+    grants::TO_USER,
+    grants::AFTER_TRANSFER,
+    grants::FILE_ACCESS,
+    storage::ADMIN,
+    storage::CREDENTIAL_SCOPE,
+    storage::UNBOUND,
+    storage::PURPOSE,
+    data::PATH_OVERLAP,
+    data::EXTERNAL,
+    data::MAINTENANCE,
+    data::MANAGED_LOCATION,
+    personal_data::MASK_BYPASS,
+    storage::WRONG_CLOUD,
+    grants::INVALID_STATEMENT,
+];
+
+pub struct Input<'a> {
+    pub spec: Option<&'a Spec>,
+    /// When false, the spec only gives facts, and nothing in it is reported.
+    pub judge_spec: bool,
+    pub cloud: Option<Cloud>,
+    /// Hand-written files, in path order.
+    pub sql: &'a [Arc<Source>],
+    /// The generated DDL in run order, each file with its environment.
+    pub generated_sql: &'a [(&'a str, Arc<Source>)],
+    /// Each with its bundle target.
+    pub securables: &'a [(Option<&'a str>, &'a SecurableResource)],
+    pub today: Day,
+}
+
+pub fn check(input: &Input, report: &mut Report) {
+    let spec_has_say = input.judge_spec && input.spec.is_some();
+    if !spec_has_say && input.sql.is_empty() && input.generated_sql.is_empty() && input.securables.is_empty() {
+        return;
+    }
+    // Few files are not worth starting a thread pool for.
+    let written: Vec<_> = match input.sql.len() {
+        ..16 => input.sql.iter().map(Script::read).collect(),
+        _ => input.sql.par_iter().map(Script::read).collect(),
+    };
+    let generated: Vec<_> = input.generated_sql.iter().map(|(name, source)| (*name, Script::read(source))).collect();
+    for script in written.iter().chain(generated.iter().map(|(_, script)| script)) {
+        report.checked.statements += script.statements.len();
+        report.findings.extend(script.findings.iter().cloned());
+    }
+    let (spec, cloud, resources) = (input.spec, input.cloud, input.securables);
+    let inputs = Inputs { spec, cloud, written: &written, generated: &generated, resources };
+    let (mut by_fault, mut cases) = (IndexMap::<_, Vec<Finding>>::new(), 0);
+    let mut lacking = judge::Lacking::default();
+    for case in inputs.cases() {
+        cases += 1;
+        let mut judge = Judge::new(&case, input.today, spec.is_some(), &mut lacking);
+        apply_all(&mut judge);
+        let invalid = case.model.settings.map(unity::validate).unwrap_or_default();
+        for finding in invalid.into_iter().chain(judge.findings).chain(case.model.findings.iter().cloned()) {
+            let in_spec = spec.is_some_and(|spec| finding.span.source.path == spec.source.path);
+            let key = (finding.rule, finding.span.clone(), finding.subject.clone(), finding.message.clone());
+            let same = by_fault.entry(key).or_default();
+            if (input.judge_spec || !in_spec) && same.last().is_none_or(|last| last.target.as_deref() != case.label) {
+                same.push(finding.target(case.label));
+            }
+        }
+    }
+    // What holds in every environment belongs to none.
+    for mut same in by_fault.into_values() {
+        if same.len() == cases {
+            same.truncate(1);
+            same[0].target = None;
+        }
+        report.findings.extend(same);
+    }
+    report.findings.extend(lacking.into_finding());
+}
+
+fn apply_all(judge: &mut Judge) {
+    owners::check(judge);
+    grants::check(judge);
+    storage::check(judge);
+    data::check(judge);
+    personal_data::check(judge);
+}

@@ -62,6 +62,26 @@ pub struct Table {
     pub grants: Grants,
 }
 
+impl Table {
+    pub const FORMATS: [&str; 7] = ["DELTA", "PARQUET", "CSV", "JSON", "AVRO", "ORC", "TEXT"];
+
+    /// `None` for a format that does not exist.
+    pub fn format(&self) -> Option<&'static str> {
+        let written = self.format.as_ref().map_or("DELTA", |format| format.as_str());
+        Self::FORMATS.into_iter().find(|format| format.eq_ignore_ascii_case(written))
+    }
+
+    /// The type of a column, named in any letter case.
+    pub fn column(&self, name: &str) -> Option<&Spanned<String>> {
+        let any_case = || self.columns.iter().find(|(column, _)| column.eq_ignore_ascii_case(name)).map(|(_, t)| t);
+        self.columns.get(name).or_else(any_case)
+    }
+
+    pub fn clusters_automatically(&self) -> bool {
+        matches!(&self.cluster_by[..], [key] if key.eq_ignore_ascii_case("auto") && self.column(key).is_none())
+    }
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Volume {

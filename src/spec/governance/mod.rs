@@ -55,6 +55,8 @@ pub struct ServicePrincipal {
 pub struct Governance {
     /// Who runs the generated SQL and script. It keeps MANAGE on what it creates, and owns the mask functions.
     pub deployer: Option<Spanned<String>>,
+    /// Who the audit job runs as: a service principal in `storage_admins`. Default: the deployer.
+    pub auditor: Option<Spanned<String>>,
     /// The one group that may create credentials and locations. It owns them by default.
     pub storage_admins: Option<Spanned<String>>,
     /// The group that sees `pii` columns unmasked.

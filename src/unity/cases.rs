@@ -1,0 +1,102 @@
+//! One model for each environment or bundle target, from all the files that apply to it.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::sql::{Author, Script};
+use super::{Kind, Model, Name, Url};
+use crate::bundle::SecurableResource;
+use crate::sku::Cloud;
+use crate::source::{Source, Span};
+use crate::spec::{Environment, Spec};
+
+#[derive(Default)]
+pub struct Inputs<'a> {
+    pub spec: Option<&'a Spec>,
+    pub cloud: Option<Cloud>,
+    pub written: &'a [Script],
+    pub generated: &'a [(&'a str, Script)],
+    pub resources: &'a [(Option<&'a str>, &'a SecurableResource)],
+}
+
+pub struct Case<'a> {
+    /// The environment or target.
+    pub label: Option<&'a str>,
+    pub model: Model<'a>,
+    /// The catalogs, locations and credentials that other environments declare.
+    pub elsewhere: FxHashSet<(Kind, String)>,
+    /// The paths of those locations.
+    pub paths_elsewhere: Vec<Url>,
+}
+
+impl<'a> Inputs<'a> {
+    fn environments(&self) -> &'a [Environment] {
+        self.spec.map_or(&[], |spec| &spec.environments)
+    }
+
+    /// Each is built when it is asked for, so only one is in memory.
+    pub fn cases(&self) -> impl Iterator<Item = Case<'a>> {
+        let environments = self.environments().iter().map(|environment| Some(environment.name.as_str()));
+        let targets = self.resources.iter().filter_map(|(target, _)| *target).map(Some);
+        let mut labels: IndexSet<_> = environments.chain(targets).collect();
+        if labels.is_empty() {
+            labels.insert(None);
+        }
+        labels.into_iter().map(|label| self.case(label))
+    }
+
+    fn case(&self, label: Option<&'a str>) -> Case<'a> {
+        let all = self.environments();
+        // A spec with one environment speaks for every target.
+        let own = all.iter().find(|environment| all.len() == 1 || Some(environment.name.as_str()) == label);
+        let mut model = match own {
+            Some(environment) => Model::of(environment),
+            None => Model::new(all.first().map(|first| &first.settings), self.cloud, &Span::of_path("")),
+        };
+        let name = own.map(|environment| environment.name.as_str());
+        let others = || all.iter().filter(|other| Some(other.name.as_str()) != name);
+        let elsewhere: FxHashSet<_> = others().flat_map(roots).collect();
+
+        let mut generated = self.generated.iter().filter(|(environment, _)| Some(*environment) == name).peekable();
+        if generated.peek().is_some() {
+            generated.flat_map(|(_, script)| &script.statements).for_each(|one| model.run(one, Author::Generator));
+            model.keep_only_what_sql_does();
+        }
+        for (_, resource) in self.resources.iter().filter(|(target, _)| target.is_none() || *target == label) {
+            model.add_resource(resource);
+        }
+        let is_for = |source: &Arc<Source>, environment: &str| source.path.iter().any(|part| part == environment);
+        for script in self.written {
+            let source = &script.source;
+            if name.is_some_and(|name| is_for(source, name)) || !others().any(|other| is_for(source, &other.name)) {
+                let placed = all.iter().any(|environment| is_for(source, &environment.name));
+                for statement in &script.statements {
+                    if placed || !belongs_elsewhere(&statement.target, &model, &elsewhere) {
+                        model.run(statement, Author::Person);
+                    }
+                }
+            }
+        }
+        let locations = others().flat_map(|other| other.settings.storage.locations.values());
+        Case { label, model, elsewhere, paths_elsewhere: locations.map(|location| Url::new(&location.url)).collect() }
+    }
+}
+
+fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {
+    let (storage, catalogs) = (&environment.settings.storage, &environment.settings.catalogs);
+    let credentials = storage.credentials.keys().chain(storage.service_credentials.keys());
+    (credentials.map(|name| (Kind::Credential, name)))
+        .chain(storage.locations.keys().map(|name| (Kind::Location, name)))
+        .chain(catalogs.keys().map(|name| (Kind::Catalog, name)))
+        .map(|(kind, name)| (kind, name.to_lowercase()))
+}
+
+/// A statement about a securable that only other environments declare is judged with them.
+fn belongs_elsewhere(name: &Name, model: &Model, elsewhere: &FxHashSet<(Kind, String)>) -> bool {
+    name.parts.first().is_some_and(|root| {
+        let kind = name.kind_at(0).namespace();
+        elsewhere.contains(&(kind, root.clone())) && model.find(&Name::new(kind, [root])).is_none()
+    })
+}

@@ -1,0 +1,315 @@
+//! The securables of one environment, as a tree below the metastore.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::{Directory, Kind, Name, Paths, Url, privilege};
+use crate::finding::Finding;
+use crate::sku::Cloud;
+use crate::source::{Span, Spanned};
+use crate::spec::{Settings, governance as spec};
+
+/// A place in the model. A parent's is less than its children's, unless they were renamed into it.
+pub type Id = usize;
+pub const METASTORE: Id = 0;
+
+/// What brings a securable into being.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// Nothing here does: a statement only names it.
+    Mentioned,
+    Spec,
+    Sql,
+    Bundle,
+    Export,
+}
+
+/// What the spec says about a securable, beyond what the model holds for all.
+#[derive(Clone, Copy)]
+pub enum Declared<'a> {
+    Nothing,
+    Credential(&'a spec::Credential),
+    Location(&'a spec::Location),
+    Catalog(&'a spec::Catalog),
+    Table(&'a spec::Table),
+    Volume(&'a spec::Volume),
+}
+
+/// Why a grant is there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
+    /// The spec lists it.
+    Declared,
+    /// A USE privilege that something else in the spec needs.
+    Usage,
+    /// The deployer needs it to run again.
+    Deployer,
+    /// SQL, a bundle or an export holds it.
+    Stated,
+}
+
+pub struct Grant {
+    pub privilege: Spanned<String>,
+    /// Where the grantee is named.
+    pub grantee: Span,
+    pub reason: Reason,
+    /// A GRANT statement makes it.
+    pub in_sql: bool,
+}
+
+pub struct Object<'a> {
+    pub kind: Kind,
+    /// The last part of its name.
+    pub name: String,
+    pub parent: Id,
+    pub span: Span,
+    pub origin: Origin,
+    pub declared: Declared<'a>,
+    /// Its CREATE statement.
+    pub created: Option<Span>,
+    pub owner: Option<Spanned<String>>,
+    /// Its last OWNER TO statement.
+    pub transferred: Option<Span>,
+    pub grants: IndexMap<String, Vec<Grant>, rustc_hash::FxBuildHasher>,
+    /// The first user or service principal that SQL gave MANAGE on it.
+    pub keeper: Option<String>,
+    /// A location's URL, a credential's scope, an external table's or volume's path, or else managed storage.
+    pub url: Option<Spanned<Url>>,
+    pub comment: Option<String>,
+    pub credential: Option<Spanned<String>>,
+    pub read_only: bool,
+    /// Whether it is bound to workspaces, if that is known.
+    pub bound: Option<bool>,
+    pub personal_data: bool,
+    /// A function that masks a column or filters rows.
+    pub is_mask: bool,
+    /// A table that is not Delta, or a catalog that stores nothing itself.
+    pub foreign: bool,
+    pub optimized: bool,
+    pub vacuumed: bool,
+    dropped: bool,
+}
+
+impl Object<'_> {
+    fn new(kind: Kind, name: &str, parent: Id, span: &Span) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            parent,
+            span: span.clone(),
+            origin: Origin::Mentioned,
+            declared: Declared::Nothing,
+            created: None,
+            owner: None,
+            transferred: None,
+            grants: IndexMap::default(),
+            keeper: None,
+            url: None,
+            comment: None,
+            credential: None,
+            read_only: false,
+            bound: None,
+            personal_data: false,
+            is_mask: false,
+            foreign: false,
+            optimized: false,
+            vacuumed: false,
+            dropped: false,
+        }
+    }
+
+    pub fn is_owned_by(&self, principal: &str) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.value == principal)
+    }
+
+    pub fn has_grant(&self, principal: &str, wanted: &str) -> bool {
+        self.grants.get(principal).into_iter().flatten().any(|grant| privilege::implies(&grant.privilege, wanted))
+    }
+
+    /// For each grantee, the first of its grants that `wanted` accepts.
+    pub fn grantees(&self, wanted: impl Fn(&Grant) -> bool) -> impl Iterator<Item = (&str, &Grant)> {
+        self.grants.iter().filter_map(move |(name, all)| Some((name.as_str(), all.iter().find(|grant| wanted(grant))?)))
+    }
+
+    pub fn managed_storage(&self) -> Option<&Spanned<Url>> {
+        self.url.as_ref().filter(|_| matches!(self.kind, Kind::Metastore | Kind::Catalog | Kind::Schema))
+    }
+
+    pub fn external_path(&self) -> Option<&Spanned<Url>> {
+        self.url.as_ref().filter(|_| self.kind.is_data())
+    }
+
+    /// A table that the spec governs but does not create.
+    pub fn is_made_elsewhere(&self) -> bool {
+        matches!(self.declared, Declared::Table(table) if table.columns.is_empty() && table.location.is_none())
+    }
+}
+
+pub struct Model<'a> {
+    objects: Vec<Object<'a>>,
+    index: FxHashMap<(Id, Kind, String), Id>,
+    pub directory: Directory,
+    pub settings: Option<&'a Settings>,
+    pub cloud: Option<Cloud>,
+    /// Privileges that do not exist on the securable that they were named for. The statement fails, whatever follows it.
+    pub misfits: Vec<(Name, Spanned<String>)>,
+    /// Each GRANT that its runner could no longer make, with the OWNER TO that is the cause.
+    pub late_grants: Vec<(Id, Span, Span)>,
+    /// What the readers found.
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Model<'a> {
+    /// A metastore with nothing in it. `settings` gives the principals.
+    pub fn new(settings: Option<&'a Settings>, cloud: Option<Cloud>, span: &Span) -> Self {
+        let mut metastore = Object::new(Kind::Metastore, "", METASTORE, span);
+        metastore.url = settings.and_then(|settings| url_of(&settings.governance.metastore_root));
+        Self {
+            objects: vec![metastore],
+            index: FxHashMap::default(),
+            directory: settings.map(Directory::of).unwrap_or_default(),
+            settings,
+            cloud: settings.map(|settings| settings.cloud.value).or(cloud),
+            misfits: Vec::new(),
+            late_grants: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
+    /// Finds or adds a securable inside another.
+    pub fn child(&mut self, parent: Id, kind: Kind, name: &str, span: &Span) -> Id {
+        let name = name.to_lowercase();
+        let id = *self.index.entry((parent, kind.namespace(), name.clone())).or_insert(self.objects.len());
+        if id == self.objects.len() {
+            self.objects.push(Object::new(kind, &name, parent, span));
+        } else if self[id].origin == Origin::Mentioned && kind != kind.namespace() {
+            self[id].kind = kind;
+        }
+        id
+    }
+
+    /// Finds or adds a securable and its parents.
+    pub fn mention(&mut self, name: &Name, span: &Span) -> Id {
+        let parts = name.parts.iter().enumerate();
+        parts.fold(METASTORE, |parent, (level, part)| self.child(parent, name.kind_at(level), part, span))
+    }
+
+    pub fn find(&self, name: &Name) -> Option<Id> {
+        name.parts.iter().enumerate().try_fold(METASTORE, |parent, (level, part)| {
+            self.index.get(&(parent, name.kind_at(level).namespace(), part.clone())).copied()
+        })
+    }
+
+    /// Takes it out of the model, with all that is in it.
+    pub fn remove(&mut self, id: Id) {
+        self.index.remove(&self.key(id));
+        self[id].dropped = true;
+    }
+
+    pub fn rename(&mut self, id: Id, name: &Name, span: &Span) {
+        let place = self.mention(name, span);
+        if place != id {
+            self.remove(place);
+            self.index.remove(&self.key(id));
+            (self[id].parent, self[id].name) = (self[place].parent, self[place].name.clone());
+            self.index.insert(self.key(id), id);
+        }
+    }
+
+    fn key(&self, id: Id) -> (Id, Kind, String) {
+        (self[id].parent, self[id].kind.namespace(), self[id].name.clone())
+    }
+
+    /// The securable, then its schema and catalog.
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| Some(self[id].parent).filter(|&parent| parent != METASTORE))
+    }
+
+    pub fn name(&self, id: Id) -> Name {
+        let parts = self.lineage(id).filter(|&id| id != METASTORE).map(|id| self[id].name.clone());
+        let mut parts: Vec<_> = parts.collect();
+        parts.reverse();
+        Name { kind: self[id].kind, parts }
+    }
+
+    /// Every securable that is left, in the order they were first named.
+    pub fn objects(&self) -> impl Iterator<Item = (Id, &Object<'a>)> {
+        self.objects.iter().enumerate().filter(|(id, _)| self.lineage(*id).all(|id| !self[id].dropped))
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (Id, &Object<'a>)> {
+        self.objects().filter(move |(_, object)| object.kind == kind)
+    }
+
+    pub fn locations(&self) -> Paths<'_> {
+        self.of_kind(Kind::Location).filter_map(|(id, object)| Some((&object.url.as_ref()?.value, id))).collect()
+    }
+
+    pub fn credential_of(&self, location: Id) -> Option<Id> {
+        self.find(&Name::new(Kind::Credential, [self[location].credential.as_ref()?.as_str()]))
+    }
+
+    pub fn is_read_only(&self, location: Id) -> bool {
+        self[location].read_only || self.credential_of(location).is_some_and(|id| self[id].read_only)
+    }
+
+    /// External Delta tables that Databricks can write to, and so has to compact and clean.
+    pub fn needing_maintenance(&self) -> Vec<Id> {
+        let locations = self.locations();
+        let writable = |url: &Spanned<Url>| !locations.above(url).is_some_and(|id| self.is_read_only(id));
+        let tables = self.of_kind(Kind::Table);
+        tables.filter(|(_, table)| !table.foreign && table.url.as_ref().is_some_and(writable)).map(|(id, _)| id).collect()
+    }
+
+    pub fn principal(&self, name: &Spanned<String>) -> Spanned<String> {
+        Spanned::new(self.directory.resolve(name), &name.span)
+    }
+
+    /// Adds a grant unless it is there, so that it keeps the place where it was first written.
+    pub fn grant(&mut self, id: Id, grantee: &Spanned<String>, written: &Spanned<String>, reason: Reason) {
+        let Some(privilege) = self.privilege(id, grantee, written) else { return };
+        let grants = self[id].grants.entry(grantee.value.clone()).or_default();
+        match grants.iter_mut().find(|grant| grant.privilege == privilege) {
+            Some(grant) => grant.in_sql |= reason == Reason::Stated,
+            None => grants.push(Grant { privilege, grantee: grantee.span.clone(), reason, in_sql: false }),
+        }
+    }
+
+    /// What the spec lists stays, because the generated SQL grants it again on every run.
+    pub fn revoke(&mut self, id: Id, grantee: &Spanned<String>, written: &Spanned<String>, keep: fn(Reason) -> bool) {
+        let Some(revoked) = self.privilege(id, grantee, written) else { return };
+        if let Some(grants) = self[id].grants.get_mut(grantee.as_str()) {
+            grants.retain(|grant| keep(grant.reason) || !privilege::implies(&revoked, &grant.privilege));
+        }
+    }
+
+    fn privilege(&mut self, id: Id, grantee: &str, written: &Spanned<String>) -> Option<Spanned<String>> {
+        let name = Spanned::<String>::new(privilege::normalize(written), &written.span);
+        let held = self[id].grants.get(grantee).map_or(&[][..], Vec::as_slice);
+        if privilege::exists(&name, self[id].kind) || held.iter().any(|grant| grant.privilege == name) {
+            return Some(name);
+        }
+        // No grantee needs more unknown privileges than this, and the lists are searched one by one.
+        let kept = privilege::is_well_formed(&name) && held.len() < 64;
+        self.misfits.push((self.name(id), if kept { name.clone() } else { written.clone() }));
+        kept.then_some(name)
+    }
+}
+
+pub(super) fn url_of(text: &Option<Spanned<String>>) -> Option<Spanned<Url>> {
+    text.as_ref().map(|text| Spanned::new(Url::new(text), &text.span))
+}
+
+impl<'a> std::ops::Index<Id> for Model<'a> {
+    type Output = Object<'a>;
+
+    fn index(&self, id: Id) -> &Object<'a> {
+        &self.objects[id]
+    }
+}
+
+impl std::ops::IndexMut<Id> for Model<'_> {
+    fn index_mut(&mut self, id: Id) -> &mut Self::Output {
+        &mut self.objects[id]
+    }
+}

@@ -1,0 +1,156 @@
+//! Users, groups and service principals, and who is in which group.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::is_placeholder;
+use crate::spec::Settings;
+use crate::spec::governance::Level;
+
+const EVERYONE: &str = "account users";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Class {
+    User,
+    ServicePrincipal,
+    Group,
+    /// A group of one workspace, which Unity Catalog does not see.
+    LocalGroup,
+    /// A placeholder.
+    Unknown,
+}
+
+struct Group {
+    local: bool,
+    members: Option<Vec<String>>,
+}
+
+/// Principals are held as SQL names them: see [`Directory::resolve`].
+#[derive(Default)]
+pub struct Directory {
+    groups: FxHashMap<String, Group>,
+    member_of: FxHashMap<String, Vec<String>>,
+    application_ids: FxHashMap<String, String>,
+    aliases: FxHashMap<String, String>,
+    pub deployer: Option<String>,
+    pub storage_admins: Option<String>,
+    pub pii_cleared: Option<String>,
+}
+
+pub fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.bytes().all(|c| c == b'-' || c.is_ascii_hexdigit())
+}
+
+impl Directory {
+    pub fn of(settings: &Settings) -> Self {
+        let mut directory = Self::default();
+        for (alias, principal) in &settings.principals.service_principals {
+            let id = principal.application_id.trim().to_ascii_lowercase();
+            directory.application_ids.insert(alias.value.clone(), id.clone());
+            directory.aliases.insert(id, alias.value.clone());
+        }
+        let groups = &settings.principals.groups;
+        groups.iter().for_each(|(name, group)| directory.add_group(name, group.level == Level::Workspace));
+        for (name, group) in groups {
+            let members = group.members.as_ref().map(|all| all.iter().map(|m| directory.resolve(m)).collect());
+            members.into_iter().for_each(|members| directory.set_members(name, members));
+        }
+        let governance = &settings.governance;
+        [directory.deployer, directory.storage_admins, directory.pii_cleared] =
+            [&governance.deployer, &governance.storage_admins, &governance.pii_cleared]
+                .map(|role| role.as_ref().map(|name| directory.resolve(name)));
+        directory
+    }
+
+    pub fn add_group(&mut self, name: &str, local: bool) {
+        self.groups.entry(name.into()).or_insert(Group { local, members: None }).local = local;
+    }
+
+    /// Each group's members may be set once.
+    pub fn set_members(&mut self, name: &str, members: Vec<String>) {
+        for member in &members {
+            self.member_of.entry(member.clone()).or_default().push(name.into());
+        }
+        self.groups.entry(name.into()).or_insert(Group { local: false, members: None }).members = Some(members);
+    }
+
+    /// A service principal's application id, an e-mail address in lower case, or a group's name as it is.
+    pub fn resolve(&self, name: &str) -> String {
+        match (self.application_ids.get(name), self.class(name)) {
+            (Some(id), _) => id.clone(),
+            (_, Class::User | Class::ServicePrincipal) => name.to_lowercase(),
+            _ => name.into(),
+        }
+    }
+
+    pub fn is_alias(&self, name: &str) -> bool {
+        self.application_ids.get(name).is_some_and(|id| !id.eq_ignore_ascii_case(name))
+    }
+
+    /// The name that people know it by.
+    pub fn label<'s>(&'s self, principal: &'s str) -> &'s str {
+        self.aliases.get(principal).map_or(principal, String::as_str)
+    }
+
+    pub fn class(&self, principal: &str) -> Class {
+        match self.groups.get(principal) {
+            _ if matches!(principal, "users" | "admins") => Class::LocalGroup,
+            Some(Group { local: true, .. }) => Class::LocalGroup,
+            Some(_) => Class::Group,
+            None if is_uuid(principal) || self.aliases.contains_key(principal) => Class::ServicePrincipal,
+            None if principal.contains('@') => Class::User,
+            None if is_placeholder(principal) => Class::Unknown,
+            None => Class::Group,
+        }
+    }
+
+    pub fn is_deployer(&self, principal: &str) -> bool {
+        self.deployer.as_deref() == Some(principal)
+    }
+
+    pub fn members(&self, group: &str) -> Option<&[String]> {
+        self.groups.get(group)?.members.as_deref()
+    }
+
+    /// The principal and every group that it is known to be in.
+    pub fn identities<'s>(&'s self, principal: &'s str) -> IndexSet<&'s str> {
+        let mut found = IndexSet::from([principal, EVERYONE]);
+        let mut next = 0;
+        while let Some(&name) = found.get_index(next) {
+            found.extend(self.member_of.get(name).into_iter().flatten().map(String::as_str));
+            next += 1;
+        }
+        found
+    }
+
+    /// The users and service principals at or below a principal, and the groups there whose members are not known.
+    pub fn leaves<'s>(&'s self, principal: &'s str) -> impl Iterator<Item = &'s str> {
+        let (mut pending, mut seen) = (vec![principal], FxHashSet::default());
+        std::iter::from_fn(move || {
+            loop {
+                let name = pending.pop()?;
+                match (seen.insert(name), self.members(name)) {
+                    (false, _) => {}
+                    (true, Some(members)) => pending.extend(members.iter().rev().map(String::as_str)),
+                    (true, None) => return Some(name),
+                }
+            }
+        })
+    }
+
+    /// `None` when it depends on members that are not known.
+    pub fn has_two_members(&self, group: &str) -> Option<bool> {
+        let (mut people, mut complete) = (0, true);
+        for leaf in self.leaves(group) {
+            match self.class(leaf) {
+                Class::User | Class::ServicePrincipal => people += 1,
+                _ if leaf == EVERYONE => people += 2,
+                _ => complete = false,
+            }
+            if people >= 2 {
+                return Some(true);
+            }
+        }
+        complete.then_some(false)
+    }
+}
