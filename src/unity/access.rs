@@ -51,12 +51,16 @@ impl Model<'_> {
                     continue;
                 }
                 let for_schemas = object.kind == Kind::Catalog
-                    && held.is_some_and(|held| privilege::exists(held, Kind::Schema) && !matches!(held, MANAGE | "APPLY TAG"))
+                    && held.is_some_and(|held| {
+                        privilege::exists(held, Kind::Schema) && !matches!(held, MANAGE | "APPLY TAG")
+                    })
                     && !narrowed.contains(&(id, name));
                 let containers = self.lineage(id).filter(|&id| self[id].kind.depth() < 3);
-                let needs = containers.map(|id| (id, self.use_privilege(id))).chain(for_schemas.then_some((id, USE_SCHEMA)));
+                let needs =
+                    containers.map(|id| (id, self.use_privilege(id))).chain(for_schemas.then_some((id, USE_SCHEMA)));
                 for (container, privilege) in needs.filter(|&need| seen.insert((name, need))) {
-                    let identities = if count_groups { Vec::from_iter(self.directory.identities(name)) } else { vec![name] };
+                    let identities =
+                        if count_groups { Vec::from_iter(self.directory.identities(name)) } else { vec![name] };
                     if !self.holds(&identities, container, privilege) {
                         gaps.push(Gap { principal: Spanned::new(name, span), privilege, container, object: id });
                     }
@@ -77,7 +81,8 @@ impl Model<'_> {
         let still_creator = |id: Id| self[id].created.is_some() && self[id].transferred.is_none();
         let manages = self.lineage(id).any(|id| still_creator(id) || self.holds(&identities, id, MANAGE));
         let mut parents = self.lineage(id).skip(1);
-        let barred = parents.find(|&id| self[id].transferred.is_some() && !self.holds(&identities, id, self.use_privilege(id)));
+        let barred =
+            parents.find(|&id| self[id].transferred.is_some() && !self.holds(&identities, id, self.use_privilege(id)));
         match barred {
             Some(parent) => self[parent].transferred.clone(),
             None => (!manages).then(|| cause.clone()),

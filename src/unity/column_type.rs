@@ -1,9 +1,31 @@
 //! A column's type: the one piece of the spec that has to stand in SQL unquoted.
 
 const SIMPLE: [&str; 25] = [
-    "BIGINT", "BINARY", "BOOLEAN", "BYTE", "CHAR", "DATE", "DEC", "DECIMAL", "DOUBLE", "FLOAT", "GEOGRAPHY", "GEOMETRY",
-    "INT", "INTEGER", "LONG", "NUMERIC", "REAL", "SHORT", "SMALLINT", "STRING", "TIMESTAMP", "TIMESTAMP_NTZ", "TINYINT",
-    "VARCHAR", "VARIANT",
+    "BIGINT",
+    "BINARY",
+    "BOOLEAN",
+    "BYTE",
+    "CHAR",
+    "DATE",
+    "DEC",
+    "DECIMAL",
+    "DOUBLE",
+    "FLOAT",
+    "GEOGRAPHY",
+    "GEOMETRY",
+    "INT",
+    "INTEGER",
+    "LONG",
+    "NUMERIC",
+    "REAL",
+    "SHORT",
+    "SMALLINT",
+    "STRING",
+    "TIMESTAMP",
+    "TIMESTAMP_NTZ",
+    "TINYINT",
+    "VARCHAR",
+    "VARIANT",
 ];
 const OTHERS: [&str; 4] = ["ARRAY", "MAP", "STRUCT", "INTERVAL"];
 const INTERVAL_WORDS: [&str; 7] = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO"];
@@ -30,7 +52,9 @@ impl ColumnType {
                 format!("{name} {}", rest.to_ascii_uppercase())
             }
             "ARRAY" | "MAP" | "STRUCT" if rest.starts_with('<') && is_one_bracket(rest) => name + rest,
-            simple if SIMPLE.contains(&simple) && (rest.is_empty() || rest.starts_with('(') && is_one_bracket(rest)) => {
+            simple
+                if SIMPLE.contains(&simple) && (rest.is_empty() || rest.starts_with('(') && is_one_bracket(rest)) =>
+            {
                 name + &rest.replace(' ', "")
             }
             _ => return None,

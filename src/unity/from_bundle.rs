@@ -24,7 +24,8 @@ impl Model<'_> {
             "volumes" => (Kind::Volume, &["catalog_name", "schema_name", "name"], "storage_location"),
             _ => (Kind::Location, &["name"], "url"),
         };
-        let name = Name::new(kind, name_keys.iter().map(|key| field(object, key).map(|part| part.value).unwrap_or_default()));
+        let name =
+            Name::new(kind, name_keys.iter().map(|key| field(object, key).map(|part| part.value).unwrap_or_default()));
         let id = self.mention(&name, &key.span);
         if self[id].origin == Origin::Mentioned {
             let securable = &mut self[id];
@@ -39,7 +40,9 @@ impl Model<'_> {
         self.note_unknown(&name, grants);
         for grant in grants.items() {
             self.note_unknown(&name, grant);
-            let (Some(grantee), Some(privileges)) = (field(grant, "principal"), grant.get("privileges")) else { continue };
+            let (Some(grantee), Some(privileges)) = (field(grant, "principal"), grant.get("privileges")) else {
+                continue;
+            };
             self.note_unknown(&name, privileges);
             for privilege in privileges.items() {
                 self.note_unknown(&name, privilege);

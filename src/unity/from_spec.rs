@@ -18,7 +18,8 @@ impl<'a> Model<'a> {
         let storage = &settings.storage;
         let credentials =
             [(Kind::StorageCredential, &storage.credentials), (Kind::ServiceCredential, &storage.service_credentials)];
-        for (kind, (name, credential)) in credentials.iter().flat_map(|(kind, all)| all.iter().map(|one| (*kind, one))) {
+        for (kind, (name, credential)) in credentials.iter().flat_map(|(kind, all)| all.iter().map(|one| (*kind, one)))
+        {
             let owner = credential.owner.as_ref().or(settings.governance.storage_admins.as_ref());
             let id = model.declare(METASTORE, kind, name, owner, &credential.grants);
             model.describe(id, Declared::Credential(credential), &credential.scope, &credential.comment);
@@ -103,7 +104,9 @@ impl<'a> Model<'a> {
                 Kind::ServiceCredential | Kind::Location => (id, &[MANAGE], None),
                 Kind::Catalog => (id, &[MANAGE, USE_CATALOG, USE_SCHEMA], Some("CREATE MANAGED STORAGE")),
                 Kind::Schema => (catalog, &["CREATE SCHEMA"], Some("CREATE MANAGED STORAGE")),
-                Kind::Table if !object.is_made_elsewhere() => (catalog, &["CREATE TABLE"], Some("CREATE EXTERNAL TABLE")),
+                Kind::Table if !object.is_made_elsewhere() => {
+                    (catalog, &["CREATE TABLE"], Some("CREATE EXTERNAL TABLE"))
+                }
                 Kind::Volume => (catalog, &["CREATE VOLUME"], Some("CREATE EXTERNAL VOLUME")),
                 _ => (id, &[], None),
             };

@@ -258,7 +258,10 @@ impl<'a> Model<'a> {
         let locations = self.locations();
         let writable = |url: &Spanned<Url>| !locations.above(url).is_some_and(|id| self.is_read_only(id));
         let tables = self.of_kind(Kind::Table);
-        tables.filter(|(_, table)| !table.foreign && table.url.as_ref().is_some_and(writable)).map(|(id, _)| id).collect()
+        tables
+            .filter(|(_, table)| !table.foreign && table.url.as_ref().is_some_and(writable))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     pub fn principal(&self, name: &Spanned<String>) -> Spanned<String> {

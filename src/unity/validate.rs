@@ -57,7 +57,8 @@ impl Checker<'_> {
             self.quotable(name, banned);
             if let Some(twin) = seen.insert(name.to_lowercase(), name) {
                 let message = format!("`{name}` and `{twin}` are one name to Databricks");
-                self.findings.push(Finding::new(Rule::InvalidSpec, &name.span, message).related(&twin.span, "the other"));
+                self.findings
+                    .push(Finding::new(Rule::InvalidSpec, &name.span, message).related(&twin.span, "the other"));
             }
         }
     }
@@ -74,7 +75,8 @@ impl Checker<'_> {
         let Some(text) = text else { return };
         let plain = !text.trim().contains(char::is_control) && !text.split('/').any(|part| matches!(part, "." | ".."));
         if !plain || is_substituted(text) || !Url::new(text).names_container() {
-            let help = "write s3://BUCKET/PATH, abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH or gs://BUCKET/PATH";
+            let help =
+                "write s3://BUCKET/PATH, abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH or gs://BUCKET/PATH";
             self.refuse(&text.span, format!("`{}` is not a cloud storage path", text.escape_debug()), help);
         }
     }
@@ -150,7 +152,9 @@ impl Checker<'_> {
     fn identity(&mut self, name: &Text, credential: &Credential) {
         let cloud = self.settings.cloud.value;
         let identity = credential.identity.as_ref().map(|identity| identity.to_ascii_lowercase());
-        let is = |start: &str, middle: &str| identity.as_ref().is_some_and(|id| id.starts_with(start) && id.contains(middle));
+        let is = |start: &str, middle: &str| {
+            identity.as_ref().is_some_and(|id| id.starts_with(start) && id.contains(middle))
+        };
         let (suits, help) = match cloud {
             Cloud::Aws => (is("arn:aws", ":role/"), "give the ARN of an IAM role: arn:aws:iam::ACCOUNT:role/NAME"),
             Cloud::Azure => (
@@ -218,7 +222,11 @@ impl Checker<'_> {
         }
         if let Some(format) = &table.format {
             if table.format().is_none() {
-                self.refuse(&format.span, format!("`{format}` is not a table format"), did_you_mean(format, &Table::FORMATS));
+                self.refuse(
+                    &format.span,
+                    format!("`{format}` is not a table format"),
+                    did_you_mean(format, &Table::FORMATS),
+                );
             } else if table.location.is_none() && table.format() != Some("DELTA") {
                 self.refuse(&format.span, "a managed table is Delta", "remove `format`, or give a `location`");
             }

@@ -55,7 +55,8 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
     });
     add_body(folder, "remove_cluster_create", &patch);
     let declared = settings.principals.groups.keys().map(|name| name.as_str());
-    let groups: indexmap::IndexSet<_> = ["users"].into_iter().chain(declared).filter(|name| *name != "admins").collect();
+    let groups: indexmap::IndexSet<_> =
+        ["users"].into_iter().chain(declared).filter(|name| *name != "admins").collect();
     add_body(folder, "groups", &json!(groups));
     folder.render(embedded!("api/apply.sh.tera"), &json!({"securables": securables})).map(drop)
 }
@@ -74,7 +75,9 @@ fn bodies(object: &Object, cloud: Cloud) -> (Map<String, Value>, Map<String, Val
             let (key, identity) = identity(credential, cloud);
             vec![(key, Some(identity)), ("purpose", purpose)]
         }
-        Declared::Location(location) => vec![("url", url), ("credential_name", Some(json!(location.credential.to_lowercase())))],
+        Declared::Location(location) => {
+            vec![("url", url), ("credential_name", Some(json!(location.credential.to_lowercase())))]
+        }
         _ => vec![("storage_root", url)],
     };
     create.extend(fields.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
@@ -99,7 +102,8 @@ fn identity(credential: &Credential, cloud: Cloud) -> (&'static str, Value) {
 }
 
 fn bindings(object: &Object, settings: &Settings) -> Value {
-    let readers = if let Declared::Catalog(catalog) = object.declared { &catalog.read_only_workspaces[..] } else { &[] };
+    let readers =
+        if let Declared::Catalog(catalog) = object.declared { &catalog.read_only_workspaces[..] } else { &[] };
     let writers = settings.workspaces.iter().map(|id| (id, "BINDING_TYPE_READ_WRITE"));
     let all = writers.chain(readers.iter().map(|id| (id, "BINDING_TYPE_READ_ONLY")));
     json!({"add": all.map(|(id, kind)| json!({"workspace_id": id, "binding_type": kind})).collect::<Vec<_>>()})

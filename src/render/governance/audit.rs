@@ -14,9 +14,7 @@ use crate::unity::{Grant, Model, Object, privilege};
 pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result<Vec<String>, Finding> {
     let rows = |wanted: fn(&Object) -> bool| -> Vec<Value> {
         let owned = model.objects().filter(|(_, object)| object.owner.is_some() && wanted(object));
-        let row = |(id, object): (_, &Object)| {
-            json!({"kind": object.kind.namespace().to_string(), "name": model.name(id).dotted(), "owner": object.owner})
-        };
+        let row = |(id, object): (_, &Object)| json!({"kind": object.kind.namespace().to_string(), "name": model.name(id).dotted(), "owner": object.owner});
         owned.map(row).collect()
     };
     let (data, storage) = (rows(|object| !object.kind.is_storage()), rows(|object| object.kind.is_storage()));
@@ -32,7 +30,9 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
             let owner = object.owner.as_ref().map(|owner| owner.as_str());
             owners.extend(owner);
             for (grantee, all) in &object.grants {
-                for Grant { privilege, .. } in all.iter().filter(|one| privilege::opens_files(&one.privilege, object.kind)) {
+                for Grant { privilege, .. } in
+                    all.iter().filter(|one| privilege::opens_files(&one.privilege, object.kind))
+                {
                     let kind = object.kind.namespace().to_string();
                     grants.push(json!({"kind": kind, "name": object.name, "grantee": grantee, "privilege": privilege}));
                     // Whoever can see another's grant on one securable can see them on all of the same owner's.

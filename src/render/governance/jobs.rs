@@ -39,7 +39,8 @@ pub fn target(
     };
     let previous = [None].into_iter().chain(ddl.in_order.iter().map(Some));
     let chain = ddl.in_order.iter().zip(previous).chain(ddl.after.iter().map(|path| (path, ddl.in_order.last())));
-    let (deployer, audit, upkeep) = (governance.deployer.as_ref(), &governance.audit_schedule, &governance.maintenance_schedule);
+    let (deployer, audit, upkeep) =
+        (governance.deployer.as_ref(), &governance.audit_schedule, &governance.maintenance_schedule);
     let jobs = [
         job("apply", deployer, None, chain.map(|(path, after)| task(path, after)).collect()),
         job(
@@ -65,6 +66,6 @@ pub fn render(targets: &[Value], templates: &Templates) -> Result<Option<Output>
     if targets.is_empty() {
         return Ok(None);
     }
-    let text = templates.render(embedded!("bundle/jobs.yml.tera"), &json!({"targets": targets}))?;
+    let text = templates.render(embedded!("bundle/jobs.yml"), &json!({"targets": targets}))?;
     Ok(Some(Output { path: "bundle/jobs.yml".into(), text }))
 }

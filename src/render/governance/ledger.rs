@@ -31,14 +31,23 @@ fn parse(text: &str) -> Option<Entry> {
 pub fn read(ledger: &BTreeSet<String>, spec: &Spec) -> Result<Vec<Entry>, Finding> {
     let damaged = |text: &str| {
         let manifest = Span::of_path(spec.source.path.with_file_name("generated").join(".manifest"));
-        Finding::new(Rule::InvalidSpec, &manifest, format!("this record of a grant is damaged: {}", text.escape_debug()))
-            .help("restore the file, or run `brickguard generate --prune` to forget the REVOKEs that are pending")
+        Finding::new(
+            Rule::InvalidSpec,
+            &manifest,
+            format!("this record of a grant is damaged: {}", text.escape_debug()),
+        )
+        .help("restore the file, or run `brickguard generate --prune` to forget the REVOKEs that are pending")
     };
     ledger.iter().map(|text| parse(text).ok_or_else(|| damaged(text))).collect()
 }
 
 /// Records the model's grants, and returns the earlier ones that it no longer holds.
-pub fn update<'a>(ledger: &mut BTreeSet<String>, earlier: &'a [Entry], environment: &str, model: &Model) -> Revoked<'a> {
+pub fn update<'a>(
+    ledger: &mut BTreeSet<String>,
+    earlier: &'a [Entry],
+    environment: &str,
+    model: &Model,
+) -> Revoked<'a> {
     for (id, object) in model.objects().filter(|(_, object)| !object.grants.is_empty()) {
         let name = model.name(id);
         for (grantee, grant) in object.grants.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one))) {

@@ -62,7 +62,8 @@ fn grants<'a>(model: &'a Model, wanted: impl Fn(&Object, &str) -> bool) -> Vec<C
 
 /// Leaves first: handing a parent away first would take the right to hand on its children.
 fn owners(model: &Model, wanted: Part) -> Vec<serde_json::Value> {
-    let mut owned: Vec<(Id, &Object)> = model.objects().filter(|(_, o)| o.owner.is_some() && part(o) == wanted).collect();
+    let mut owned: Vec<(Id, &Object)> =
+        model.objects().filter(|(_, o)| o.owner.is_some() && part(o) == wanted).collect();
     owned.sort_by_key(|(_, object)| Reverse(object.kind));
     owned.iter().map(|(id, object)| json!({"on": quote::securable(&model.name(*id)), "owner": object.owner})).collect()
 }
@@ -92,7 +93,8 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
     }
     let (locations, on_credentials) = (all(Kind::Location), own(Kind::Credential));
     if locations.len() + on_credentials.len() > 0 {
-        let context = json!({"on_credentials": on_credentials, "locations": locations, "on_locations": own(Kind::Location)});
+        let context =
+            json!({"on_credentials": on_credentials, "locations": locations, "on_locations": own(Kind::Location)});
         ddl.in_order.push(folder.render(embedded!("sql/10_storage.sql.tera"), &context)?);
     }
     let catalogs = all(Kind::Catalog);
@@ -108,7 +110,8 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
     // Revoking ALL PRIVILEGES also takes the single grants, so then the deployer's own have to be made again.
     let again = revoked.iter().any(|((_, name), privileges)| is_deployer(name) && privileges.contains(&privilege::ALL));
     let is_due = |object: &Object, grantee: &str| again || object.kind.depth() > 1 || !is_deployer(grantee);
-    let (old, new) = (revokes(Part::Main), grants(model, |object, name| part(object) == Part::Main && is_due(object, name)));
+    let (old, new) =
+        (revokes(Part::Main), grants(model, |object, name| part(object) == Part::Main && is_due(object, name)));
     if old.len() + new.len() > 0 {
         ddl.in_order.push(folder.render(embedded!("sql/40_grants.sql.tera"), &json!({"revokes": old, "grants": new}))?);
     }

@@ -55,7 +55,8 @@ fn overlaps(judge: &mut Judge) {
     let model = judge.model;
     let [mut locations, mut external, mut managed]: [Paths; 3] = Default::default();
     // Managed storage comes first, so that the table or volume is the one to move.
-    let roots = model.objects().filter(|(_, object)| object.managed_storage().is_some() && object.origin != Origin::Sql);
+    let roots =
+        model.objects().filter(|(_, object)| object.managed_storage().is_some() && object.origin != Origin::Sql);
     let rest = model.objects().filter(|(_, object)| object.managed_storage().is_none() || object.origin == Origin::Sql);
     for (id, object) in roots.chain(rest) {
         let Some(url) = &object.url else { continue };
@@ -89,7 +90,8 @@ fn managed_location(judge: &mut Judge, id: Id, object: &Object, locations: &Path
         }
         return;
     };
-    let in_other_environment = || object.origin != Origin::Spec && judge.case.paths_elsewhere.iter().any(|path| path.covers(url));
+    let in_other_environment =
+        || object.origin != Origin::Spec && judge.case.paths_elsewhere.iter().any(|path| path.covers(url));
     let in_root = object.origin == Origin::Export && model[METASTORE].url.as_ref().is_some_and(|root| root.covers(url));
     match locations.above(url) {
         Some(location) if model.is_read_only(location) => {
@@ -107,7 +109,8 @@ fn managed_location(judge: &mut Judge, id: Id, object: &Object, locations: &Path
         }
     }
     if url.written.chars().count() > 150 && object.origin != Origin::Export {
-        let message = format!("the managed location of {name} is longer than 150 characters, which Databricks may refuse");
+        let message =
+            format!("the managed location of {name} is longer than 150 characters, which Databricks may refuse");
         judge.report(rule, id, &url.span, message, "shorten it").severity = Severity::Warning;
     }
 }

@@ -40,7 +40,14 @@ impl<'a> Judge<'a> {
         Self { case, model: &case.model, today, has_facts, findings: Vec::new(), lacking, said: FxHashSet::default() }
     }
 
-    pub fn report(&mut self, rule: Rule, id: Id, span: &Span, message: String, help: impl Into<String>) -> &mut Finding {
+    pub fn report(
+        &mut self,
+        rule: Rule,
+        id: Id,
+        span: &Span,
+        message: String,
+        help: impl Into<String>,
+    ) -> &mut Finding {
         self.findings.push_mut(Finding::new(rule, span, message).subject(self.model.name(id).dotted()).help(help))
     }
 
@@ -61,7 +68,13 @@ impl<'a> Judge<'a> {
 
     pub fn placeholder(&mut self, rule: Rule, id: Id, span: &Span, text: &str) {
         if self.said.insert((Rule::Unchecked, format!("{rule} {text}"))) {
-            self.report(Rule::Unchecked, id, span, format!("`{rule}` was not checked, because `{text}` is a placeholder"), "");
+            self.report(
+                Rule::Unchecked,
+                id,
+                span,
+                format!("`{rule}` was not checked, because `{text}` is a placeholder"),
+                "",
+            );
         }
     }
 

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use self::judge::Judge;
 use crate::bundle::SecurableResource;
@@ -83,6 +84,8 @@ pub fn check(input: &Input, report: &mut Report) {
         let mut judge = Judge::new(&case, input.today, spec.is_some(), &mut lacking);
         apply_all(&mut judge);
         let invalid = case.model.settings.map(unity::validate).unwrap_or_default();
+        let refused: FxHashSet<_> = invalid.iter().map(|finding| finding.span.clone()).collect();
+        judge.findings.retain(|finding| !refused.contains(&finding.span));
         for finding in invalid.into_iter().chain(judge.findings).chain(case.model.findings.iter().cloned()) {
             let in_spec = spec.is_some_and(|spec| finding.span.source.path == spec.source.path);
             let key = (finding.rule, finding.span.clone(), finding.subject.clone(), finding.message.clone());

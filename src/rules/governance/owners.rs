@@ -59,23 +59,28 @@ pub fn check(judge: &mut Judge) {
                 judge.report(Rule::OwnerNotGroup, id, &owner.span, message, "give it to an account group");
             }
             Class::User | Class::ServicePrincipal => {}
-            Class::Group => match *sizes.entry(owner.as_str()).or_insert_with(|| model.directory.has_two_members(owner)) {
-                Some(true) => {}
-                Some(false) if reported.insert(owner.as_str()) => {
-                    let declared = model.settings.and_then(|all| all.principals.groups.get_key_value(owner.as_str()));
-                    let declared = declared.filter(|_| object.origin == Origin::Spec);
-                    let span = declared.map_or(&owner.span, |(name, _)| &name.span);
-                    let message = format!("`{owner}` owns {} and has fewer than two members", model.name(id));
-                    let finding = judge.report(Rule::OwnerGroupSmall, id, span, message, "add a second member");
-                    finding.subject = owner.value.clone();
-                    finding.related.extend(declared.map(|_| (owner.span.clone(), "it is made the owner here".into())));
+            Class::Group => {
+                match *sizes.entry(owner.as_str()).or_insert_with(|| model.directory.has_two_members(owner)) {
+                    Some(true) => {}
+                    Some(false) if reported.insert(owner.as_str()) => {
+                        let declared =
+                            model.settings.and_then(|all| all.principals.groups.get_key_value(owner.as_str()));
+                        let declared = declared.filter(|_| object.origin == Origin::Spec);
+                        let span = declared.map_or(&owner.span, |(name, _)| &name.span);
+                        let message = format!("`{owner}` owns {} and has fewer than two members", model.name(id));
+                        let finding = judge.report(Rule::OwnerGroupSmall, id, span, message, "add a second member");
+                        finding.subject = owner.value.clone();
+                        finding
+                            .related
+                            .extend(declared.map(|_| (owner.span.clone(), "it is made the owner here".into())));
+                    }
+                    Some(false) => {}
+                    None => {
+                        let because = format!("not all members of `{owner}` are known");
+                        judge.cannot_tell(Rule::OwnerGroupSmall, id, &owner.span, because);
+                    }
                 }
-                Some(false) => {}
-                None => {
-                    let because = format!("not all members of `{owner}` are known");
-                    judge.cannot_tell(Rule::OwnerGroupSmall, id, &owner.span, because);
-                }
-            },
+            }
         }
     }
 }

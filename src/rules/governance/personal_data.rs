@@ -7,7 +7,7 @@ use crate::finding::Rule;
 use crate::rules::Doc;
 use crate::source::Span;
 use crate::spec::governance::Purpose;
-use crate::unity::{Class, Declared, Directory, Id, Kind, Paths, is_placeholder, privilege};
+use crate::unity::{Class, Declared, Directory, Kind, Paths, is_placeholder, privilege};
 
 pub const OWNER_WIDER: Doc = Doc {
     rule: Rule::OwnerWiderThanPii,
@@ -60,7 +60,8 @@ fn wider_owners(judge: &mut Judge) {
                 judge.cannot_tell(rule, id, span, format!("the members of `{cleared}` are not known"));
             } else if judge.is_first_at(rule, span) {
                 let (name, table) = (judge.label(name), model.name(data));
-                let message = format!("`{name}` {power} {}, and is not cleared for the personal data in {table}", model.name(id));
+                let message =
+                    format!("`{name}` {power} {}, and is not cleared for the personal data in {table}", model.name(id));
                 judge.report(rule, id, span, message, format!("name a member of `{cleared}`, or make `{name}` one"));
             }
         }
@@ -78,7 +79,9 @@ fn file_grants(judge: &mut Judge) {
     for (id, location) in model.of_kind(Kind::Location) {
         let below = location.url.as_ref().and_then(|url| protected.overlapping(url));
         let what = match (below, location.declared) {
-            (Some(other), _) if model[other].kind.is_data() => Some(format!("the personal data in {}", model.name(other))),
+            (Some(other), _) if model[other].kind.is_data() => {
+                Some(format!("the personal data in {}", model.name(other)))
+            }
             (Some(other), _) => Some(format!("the managed storage of {}", model.name(other))),
             (None, Declared::Location(declared)) if declared.purpose == Some(Purpose::ManagedStorage) => {
                 Some("managed storage".into())
@@ -95,7 +98,8 @@ fn file_grants(judge: &mut Judge) {
         let readers = grantees.map(|(name, grant)| (name, &grant.privilege.span)).chain(owner);
         for (name, span) in readers.filter(|(name, _)| !directory.is_deployer(name)) {
             if let Some(what) = &what {
-                let message = format!("`{}` has file access to {}, which holds {what}", judge.label(name), model.name(id));
+                let message =
+                    format!("`{}` has file access to {}, which holds {what}", judge.label(name), model.name(id));
                 judge.report(rule, id, span, message, "grant on the tables instead");
             } else if location.url.as_ref().is_none_or(|url| is_placeholder(&url.written)) {
                 judge.cannot_tell(rule, id, span, format!("the path of {} is not known", model.name(id)));

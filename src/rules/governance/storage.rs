@@ -51,7 +51,8 @@ pub fn check(judge: &mut Judge) {
             continue;
         }
         // One missing `workspaces` is one fault, however much storage it leaves open.
-        if object.origin != Origin::Spec || object.bound == Some(true) || !std::mem::replace(&mut unbound_in_spec, true) {
+        if object.origin != Origin::Spec || object.bound == Some(true) || !std::mem::replace(&mut unbound_in_spec, true)
+        {
             unbound(judge, id, object);
         }
         match object.kind {
@@ -96,14 +97,20 @@ fn admins(judge: &mut Judge, id: Id, object: &Object) {
                 judge.cannot_tell(Rule::StorageAdmin, id, span, "no spec names the storage admins".into());
             }
             admins => {
-                let message = format!("`{}` holds {} and is not the storage admins' group", judge.label(name), grant.privilege);
-                let help = admins.map_or("set `governance.storage_admins`".into(), |group| format!("grant it to `{group}` alone"));
+                let message =
+                    format!("`{}` holds {} and is not the storage admins' group", judge.label(name), grant.privilege);
+                let help = admins
+                    .map_or("set `governance.storage_admins`".into(), |group| format!("grant it to `{group}` alone"));
                 judge.report(Rule::StorageAdmin, id, span, message, help);
             }
         }
     }
     // With no owner either, `owner-missing` asks for the same key.
-    if object.origin == Origin::Spec && object.kind.is_storage() && object.owner.is_some() && directory.storage_admins.is_none() {
+    if object.origin == Origin::Spec
+        && object.kind.is_storage()
+        && object.owner.is_some()
+        && directory.storage_admins.is_none()
+    {
         let whole_spec = judge.model[crate::unity::METASTORE].span.clone();
         if judge.is_first_at(Rule::StorageAdmin, &whole_spec) {
             let message = "the spec declares storage, and names no group that alone may create it".into();
@@ -146,7 +153,13 @@ fn scope(judge: &mut Judge, id: Id, object: &Object) {
         Some(scope) if !scope.names_container() => (&scope.span, format!("the scope of {name} is not one container")),
         _ => return,
     };
-    judge.report(Rule::CredentialScope, id, span, message, "give the one container or bucket that its identity can reach");
+    judge.report(
+        Rule::CredentialScope,
+        id,
+        span,
+        message,
+        "give the one container or bucket that its identity can reach",
+    );
 }
 
 fn within_scope(judge: &mut Judge, id: Id, object: &Object) {

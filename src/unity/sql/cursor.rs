@@ -122,7 +122,9 @@ impl<'a> Cursor<'a> {
         while !self.eat(")") {
             let pieces: Vec<_> = match self.peek() {
                 Some(token) if token.is("|") => Vec::new(),
-                Some(token) if token.class == Class::Text => token.value().split('.').map(|s| s.replace('`', "")).collect(),
+                Some(token) if token.class == Class::Text => {
+                    token.value().split('.').map(|s| s.replace('`', "")).collect()
+                }
                 Some(token) if token.class == Class::Word && is_placeholder(token.raw) => vec![token.value()],
                 Some(token) if token.class == Class::Word => vec![format!("${{{}}}", token.raw)],
                 _ => return Err(self.unchecked(self.at, "its name is computed when it runs")),
@@ -179,7 +181,8 @@ impl<'a> Cursor<'a> {
     pub fn string(&mut self) -> Read<Spanned<String>> {
         let (from, mut text) = (self.at, String::new());
         while let Some(token) = self.peek()
-            && (token.class == Class::Text || (self.at == from && token.class == Class::Word && is_placeholder(token.raw)))
+            && (token.class == Class::Text
+                || (self.at == from && token.class == Class::Word && is_placeholder(token.raw)))
         {
             text += &token.value();
             self.at += 1;

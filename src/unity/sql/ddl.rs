@@ -34,7 +34,11 @@ pub fn create(cursor: &mut Cursor, replace: bool) -> Read<()> {
             Kind::Metastore => "run `databricks metastores create`",
             _ => "declare it under `storage` in the spec, which generates the CLI calls",
         };
-        return Err(cursor.invalid(0, format!("CREATE {} is not in the Databricks SQL reference", kind.keyword()), help));
+        return Err(cursor.invalid(
+            0,
+            format!("CREATE {} is not in the Databricks SQL reference", kind.keyword()),
+            help,
+        ));
     }
     cursor.eat("IF NOT EXISTS");
     let target = cursor.name(kind)?;
@@ -64,7 +68,11 @@ fn clauses(cursor: &mut Cursor, target: &Name, actions: &mut Vec<Action>) -> Rea
             depth = (depth + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
             cursor.at += 1;
         } else if cursor.eat("USING MANAGED LOCATION") {
-            return Err(cursor.invalid(from, "Databricks has no USING MANAGED LOCATION", "write MANAGED LOCATION 'url'"));
+            return Err(cursor.invalid(
+                from,
+                "Databricks has no USING MANAGED LOCATION",
+                "write MANAGED LOCATION 'url'",
+            ));
         } else if target.kind == Kind::Schema && cursor.eat("LOCATION") {
             if target.parts[0].is_empty() || target.parts[0] == "hive_metastore" {
                 return Err(cursor.unchecked(from, "only a schema outside Unity Catalog takes LOCATION"));

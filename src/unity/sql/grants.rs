@@ -51,7 +51,11 @@ fn privilege(cursor: &mut Cursor) -> Read<Spanned<String>> {
         words.push(token.raw);
         cursor.at += 1;
     }
-    if words.is_empty() { Err(cursor.unreadable("a privilege")) } else { Ok(Spanned::new(words.join(" "), &cursor.span(from))) }
+    if words.is_empty() {
+        Err(cursor.unreadable("a privilege"))
+    } else {
+        Ok(Spanned::new(words.join(" "), &cursor.span(from)))
+    }
 }
 
 fn securable(cursor: &mut Cursor, preposition: &str) -> Read<Name> {

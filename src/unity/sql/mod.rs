@@ -31,12 +31,20 @@ pub struct Statement {
 }
 
 pub enum Action {
-    Create { replace: bool },
+    Create {
+        replace: bool,
+    },
     Drop,
     Rename(Name),
     Owner(Spanned<String>),
-    Grant { privileges: Vec<Spanned<String>>, grantee: Spanned<String> },
-    Revoke { privileges: Vec<Spanned<String>>, grantee: Spanned<String> },
+    Grant {
+        privileges: Vec<Spanned<String>>,
+        grantee: Spanned<String>,
+    },
+    Revoke {
+        privileges: Vec<Spanned<String>>,
+        grantee: Spanned<String>,
+    },
     Url(Spanned<Url>),
     Credential(Spanned<String>),
     Comment(String),
@@ -63,7 +71,11 @@ impl Script {
                     }
                     Ok(token) => tokens.push(token),
                     Err((at, what)) => {
-                        let finding = Finding::new(Rule::Syntax, &Span::new(source, at..at + 1), format!("this {what} never ends"));
+                        let finding = Finding::new(
+                            Rule::Syntax,
+                            &Span::new(source, at..at + 1),
+                            format!("this {what} never ends"),
+                        );
                         script.findings.push(finding.help("close it: nothing after it was checked"));
                         tokens.clear();
                     }

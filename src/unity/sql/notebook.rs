@@ -23,7 +23,9 @@ pub fn cells<'a>(source: &'a Arc<Source>, findings: &mut Vec<Finding>) -> Vec<(u
         let mut magic = cell.split(['\n', '\r']).filter_map(|line| line.strip_prefix(MAGIC));
         match magic.find_map(|line| line.split_whitespace().next()) {
             // Blanks of the same length keep every position true.
-            Some("%sql") => return (offset, cell.replace(MAGIC, &" ".repeat(MAGIC.len())).replacen("%sql", "    ", 1).into()),
+            Some("%sql") => {
+                return (offset, cell.replace(MAGIC, &" ".repeat(MAGIC.len())).replacen("%sql", "    ", 1).into());
+            }
             Some("%python" | "%scala" | "%r") => findings.extend(governance_in(cell).map(|at| {
                 let message = "this cell is not SQL and seems to change grants or owners, which was not checked";
                 Finding::new(Rule::Unchecked, &Span::new(source, offset + at..offset + at), message)

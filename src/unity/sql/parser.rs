@@ -18,7 +18,9 @@ pub fn read(mut cursor: Cursor) {
     let result = statement(&mut cursor).and_then(|()| match buried(&cursor) {
         Some(at) => {
             cursor.at = at;
-            Err(cursor.unchecked(at, "it stands inside another").help("if the one before it has ended, add a semicolon"))
+            Err(cursor
+                .unchecked(at, "it stands inside another")
+                .help("if the one before it has ended, add a semicolon"))
         }
         None => Ok(()),
     });
@@ -89,7 +91,9 @@ fn buried(cursor: &Cursor) -> Option<usize> {
         let privilege_follows = || tokens.get(at + 1).is_some_and(|next| next.class == Class::Word);
         let kind_follows = || {
             let mut words = Kind::KEYWORDS.iter().map(|(keyword, _)| *keyword).chain(["OR REPLACE", "EXTERNAL"]);
-            words.any(|keyword| cursor.sees_at(at + 1, keyword)) && !cursor.sees_at(at + 1, "OR REPLACE TEMP") && !cursor.sees_at(at + 1, "OR REPLACE TEMPORARY")
+            words.any(|keyword| cursor.sees_at(at + 1, keyword))
+                && !cursor.sees_at(at + 1, "OR REPLACE TEMP")
+                && !cursor.sees_at(at + 1, "OR REPLACE TEMPORARY")
         };
         (token.is("GRANT") && at < on && on < to && privilege_follows())
             || (token.is("REVOKE") && at < on && on < from && privilege_follows())

@@ -42,7 +42,8 @@ impl Model<'_> {
                     }
                     let grantee = self.principal_in_sql(id, grantee);
                     privileges.iter().for_each(|privilege| self.grant(id, &grantee, privilege, Reason::Stated));
-                    if self[id].has_grant(&grantee, privilege::MANAGE) && self.directory.class(&grantee) != Class::Group {
+                    if self[id].has_grant(&grantee, privilege::MANAGE) && self.directory.class(&grantee) != Class::Group
+                    {
                         self[id].keeper.get_or_insert(grantee.value);
                     }
                 }
