@@ -16,6 +16,7 @@ pub struct Judge<'a> {
     pub has_facts: bool,
     pub findings: Vec<Finding>,
     lacking: &'a mut Lacking,
+    places: FxHashSet<(Rule, Span)>,
     said: FxHashSet<(Rule, String)>,
 }
 
@@ -37,7 +38,8 @@ impl Lacking {
 
 impl<'a> Judge<'a> {
     pub fn new(case: &'a Case<'a>, today: Day, has_facts: bool, lacking: &'a mut Lacking) -> Self {
-        Self { case, model: &case.model, today, has_facts, findings: Vec::new(), lacking, said: FxHashSet::default() }
+        let (findings, places, said) = Default::default();
+        Self { case, model: &case.model, today, has_facts, findings, lacking, places, said }
     }
 
     pub fn report(
@@ -53,7 +55,7 @@ impl<'a> Judge<'a> {
 
     /// True only the first time for a rule and place. An inherited owner is written once, so it is one fault.
     pub fn is_first_at(&mut self, rule: Rule, span: &Span) -> bool {
-        self.said.insert((rule, format!("{}:{}", span.source.name(), span.range().start)))
+        self.places.insert((rule, span.clone()))
     }
 
     /// Says that a rule could not be applied, once for each reason.

@@ -65,7 +65,7 @@ pub fn check(judge: &mut Judge) {
                     Some(false) if reported.insert(owner.as_str()) => {
                         let declared =
                             model.settings.and_then(|all| all.principals.groups.get_key_value(owner.as_str()));
-                        let declared = declared.filter(|_| object.origin == Origin::Spec);
+                        let declared = declared.filter(|(name, _)| name.span.source.path == owner.span.source.path);
                         let span = declared.map_or(&owner.span, |(name, _)| &name.span);
                         let message = format!("`{owner}` owns {} and has fewer than two members", model.name(id));
                         let finding = judge.report(Rule::OwnerGroupSmall, id, span, message, "add a second member");
