@@ -53,7 +53,9 @@ fn allows(rule: &Value, value: &Value) -> bool {
 fn dbus(cluster: &Cluster) -> f64 {
     let rate = |path: &str| if cluster[path] == SMALL { 1.28 } else { 2.55 };
     let workers = cluster.get(SIZES[2]).or(cluster.get(SIZES[0])).unwrap().as_f64().unwrap();
-    let photon = cluster.get("runtime_engine") == Some(&json!("PHOTON")) || cluster.contains_key("photon");
+    let photon = cluster.get("runtime_engine") == Some(&json!("PHOTON"))
+        || cluster.contains_key("photon")
+        || cluster.contains_key("spark_version");
     let factor = if !photon {
         1.0
     } else if cluster["cluster_type"] == "all-purpose" {
@@ -130,13 +132,15 @@ fn universe(paths: &[&str]) -> Vec<Cluster> {
         let mut choices = vec![fixed.chain(scaling).collect(), machines];
         let texts = json!(["a", "b", "aa", "c", "-", "ab", "aaa"]);
         let modes = json!(["SINGLE_USER", "NONE", "USER_ISOLATION", "LEGACY_TABLE_ACL"]);
+        let mut engines = each("runtime_engine", json!(["PHOTON", "STANDARD"]));
+        engines.push(json!({"spark_version": "14.3.x-photon-scala2.12"}));
         for (part, exists, options) in [
             ("autoterm", kind == "all-purpose", each("autotermination_minutes", json!([0, 10, 11, 20, 21, 30, 31]))),
             ("mode", kind != "dlt", each("data_security_mode", modes)),
             ("tags", true, each("custom_tags.t", texts.clone())),
             ("init", true, each(SCRIPTS[0], texts.clone())),
             ("init", true, each(SCRIPTS[1], texts)),
-            ("dbus", kind != "dlt", each("runtime_engine", json!(["PHOTON", "STANDARD"]))),
+            ("dbus", kind != "dlt", engines),
             ("dbus", kind == "dlt", each("photon", json!([true]))),
         ] {
             choices.extend((has(part) && exists).then_some(options));
@@ -219,7 +223,7 @@ fn agree(paths: &[&str], base: Value, count: usize) {
             assert_eq!(found.is_some(), expected.is_some(), "{found:?} {:?}{case}", expected.map(|at| &clusters[at]));
             if let Some(found) = &found {
                 let witness: Cluster =
-                    found.witness().unwrap_or_else(|| panic!("{found:?}{case}")).into_iter().collect();
+                    found.witness().unwrap_or_else(|| panic!("{found:?}{case}")).entries().into_iter().collect();
                 assert!(admits(one, &witness) > admits(other, &witness), "{witness:?}{case}");
             }
             found.is_some()

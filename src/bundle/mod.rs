@@ -13,7 +13,7 @@ mod load;
 mod log;
 mod merge;
 mod presets;
-mod reference;
+pub mod reference;
 pub mod schedule;
 mod target;
 mod validate;

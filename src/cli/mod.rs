@@ -1,6 +1,12 @@
 //! The command line: a file per command. Only this layer prints or decides an exit code.
 
+mod check;
+mod explain;
+mod generate;
+mod init;
 mod resolve;
+mod schema;
+mod skus;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -27,7 +33,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    Generate(generate::Args),
+    Check(check::Args),
     Resolve(resolve::Args),
+    Skus(skus::Args),
+    Explain(explain::Args),
+    Schema(schema::Args),
 }
 
 /// How a command ended that was able to run. An `Err` exits 2.
@@ -59,7 +71,13 @@ fn run(cli: Cli) -> Result<Outcome> {
         std::env::set_current_dir(directory).with_context(|| format!("cannot enter {}", directory.display()))?;
     }
     match cli.command {
+        Command::Init(args) => init::run(args),
+        Command::Generate(args) => generate::run(args),
+        Command::Check(args) => check::run(args),
         Command::Resolve(args) => resolve::run(args),
+        Command::Skus(args) => skus::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Schema(args) => schema::run(args),
     }
 }
 
@@ -74,4 +92,9 @@ fn print(text: &str) -> Result<()> {
 /// Writes to standard error, where a failure has nowhere to be reported.
 fn note(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Whether standard output takes colour: it is a terminal, and `NO_COLOR` is not set.
+fn colour() -> bool {
+    anstream::AutoStream::auto(io::stdout()).current_choice() == anstream::ColorChoice::AlwaysAnsi
 }

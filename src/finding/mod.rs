@@ -1,10 +1,12 @@
 //! Findings as data, and the report of a run.
 
 mod rule;
+mod witness;
 
 use serde::Serialize;
 
 pub use rule::Rule;
+pub use witness::Witness;
 
 use crate::source::Span;
 
@@ -14,9 +16,6 @@ pub enum Severity {
     Error,
     Warning,
 }
-
-/// A cluster, as a flat map from attribute path to value.
-pub type Witness = serde_json::Map<String, serde_json::Value>;
 
 /// Boxed, so that it is cheap as the error of a `Result`.
 #[derive(Clone, Debug)]
@@ -137,6 +136,15 @@ pub struct Checked {
     pub clusters: usize,
     pub warehouses: usize,
     pub statements: usize,
+    /// Specs and bundles, which count as checked even with no compute in them.
+    #[serde(skip)]
+    pub projects: usize,
+}
+
+impl Checked {
+    pub fn is_nothing(&self) -> bool {
+        self.policies + self.clusters + self.warehouses + self.statements + self.projects == 0
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -155,7 +163,20 @@ impl Report {
         self.checked.clusters += other.checked.clusters;
         self.checked.warehouses += other.checked.warehouses;
         self.checked.statements += other.checked.statements;
+        self.checked.projects += other.checked.projects;
         self.excused += other.excused;
+    }
+
+    /// Gives each finding a subject, puts them in the order of their files and lines, and drops repeats.
+    pub fn tidy(&mut self) {
+        fn key(f: &Finding) -> impl Ord + '_ {
+            (f.span.source.path.as_os_str(), f.span.range().start, f.rule, &f.subject, &f.message, &f.target)
+        }
+        for finding in self.findings.iter_mut().filter(|finding| finding.subject.is_empty()) {
+            finding.subject = finding.span.source.name();
+        }
+        self.findings.sort_by(|a, b| key(a).cmp(&key(b)));
+        self.findings.dedup_by(|a, b| key(a) == key(b));
     }
 
     pub fn has_errors(&self) -> bool {

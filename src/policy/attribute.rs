@@ -22,6 +22,9 @@ pub const SINGLE_NODE: &str = "is_single_node";
 pub const DBUS: &str = "dbus_per_hour";
 pub const TAGS: &str = "custom_tags.";
 
+/// A long-term-support runtime, for where a cluster needs one and nobody named one.
+pub const EXAMPLE_VERSION: &str = "17.3.x-scala2.13";
+
 /// The least guarded first, so that a witness shows the worst that is admitted.
 pub const MODES: &[&str] = &[
     "NONE",
@@ -118,6 +121,8 @@ pub fn nearest(path: &str) -> Option<String> {
     };
     source::nearest(path, PATHS.iter().copied()).map(str::to_owned).or_else(under_map)
 }
+
+pub const REDACTED: &str = "(redacted)";
 
 /// Whether a value at this path may be a secret when it comes from a plan or an export.
 pub fn is_secret(path: &str) -> bool {

@@ -174,16 +174,13 @@ impl Cluster {
         self.wants_defaults
     }
 
-    pub fn to_witness(&self) -> Witness {
-        let mut witness = Witness::with_capacity(self.settings.len() + 2);
-        witness.insert(attr::CLUSTER_TYPE.into(), self.kind.id().into());
-        for (path, setting) in &self.settings {
-            let value = setting.value.as_ref().map_or_else(|unknown| unknown.text.as_str().into(), Scalar::to_json);
-            witness.insert(path.to_string(), value);
-        }
-        if self.pipeline_photon {
-            witness.insert("photon".into(), true.into());
-        }
-        witness
+    /// With `redact`, values that may be secrets are left unsaid.
+    pub fn to_witness(&self, redact: bool) -> Witness {
+        let (kind, photon, hidden) = (self.kind.id().into(), Scalar::Bool(true), attr::REDACTED.into());
+        let known =
+            self.settings.iter().filter_map(|(path, setting)| Some((path.as_str(), setting.value.as_ref().ok()?)));
+        let shown = known.map(|(path, value)| (path, if redact && attr::is_secret(path) { &hidden } else { value }));
+        let photon = self.pipeline_photon.then_some(("photon", &photon));
+        Witness::new([(attr::CLUSTER_TYPE, &kind)].into_iter().chain(shown).chain(photon))
     }
 }

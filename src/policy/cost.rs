@@ -6,7 +6,7 @@ use super::{Cluster, Kind, Policy, Shape, Sizing, Supply};
 use crate::sku::{Cloud, NodeType, Skus};
 
 /// DBUs an hour for one machine. `cloud-catalogs/README.md` gives the source of the Photon factors.
-pub(super) fn rate(node: &NodeType, kind: Kind, photon: bool) -> Option<f64> {
+pub fn rate(node: &NodeType, kind: Kind, photon: bool) -> Option<f64> {
     let factor = match (kind, node.cloud) {
         _ if !photon || node.photon == Some(false) => 1.0,
         (Kind::AllPurpose, _) => 2.0,

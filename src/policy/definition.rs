@@ -61,6 +61,20 @@ impl Policy {
         self.element(path).map_or(&self.span, |element| &element.key_span)
     }
 
+    /// Whether it was read from a plan, a state or an export.
+    pub fn is_sensitive(&self) -> bool {
+        self.span.source.is_sensitive()
+    }
+
+    pub fn keeps_secret(&self, path: &str) -> bool {
+        self.is_sensitive() && attr::is_secret(path) && !self.allowed(path).is_forbidden()
+    }
+
+    /// What a path allows, in words that hold no secret.
+    pub fn describe(&self, path: &str) -> String {
+        if self.keeps_secret(path) { attr::REDACTED.into() } else { self.allowed(path).to_string() }
+    }
+
     pub fn requires(&self, path: &str) -> bool {
         !self.allowed(path).absent
     }

@@ -38,7 +38,7 @@ impl Document {
 
     /// What `databricks policy-families` prints: a definition that no cluster uses as it stands.
     pub fn is_family(&self) -> bool {
-        self.defines_family && self.id().is_none()
+        self.defines_family && !self.policy.is_sensitive()
     }
 
     pub fn bare(definition: Node, findings: &mut Vec<Finding>) -> Document {
@@ -59,7 +59,7 @@ impl Document {
         let policy = Policy::open(&object.span);
         let mut document = Document { policy, object, lacks_family: false, defines_family: false };
         let family = document.object.get(FAMILY).filter(|id| !id.is_null() && id.as_str() != Some("")).cloned();
-        let exported = document.id().is_some();
+        let exported = document.id().is_some() || document.object.span.source.is_sensitive();
         if exported {
             document.object.span.source.mark_sensitive();
         }
@@ -103,6 +103,13 @@ impl Document {
         document
     }
 
+    /// Whether a map holds a known attribute with a well-formed rule, which nothing but a definition does.
+    pub fn has_typed_rule(node: &Node) -> bool {
+        let is_rule =
+            |rule: &Node| rule.get("type").and_then(Node::as_str).is_some_and(|t| element::TYPES.contains(&t));
+        node.entries().iter().any(|entry| is_rule(&entry.node) && attr::known(&entry.key).is_some())
+    }
+
     /// Whether the whole definition was reported as not valid.
     pub fn is_broken(&self) -> bool {
         let unseen = self.policy.unseen.as_ref().map(|allowed| &allowed.values);
@@ -117,10 +124,14 @@ impl Document {
         if let Some(entry) = wrapper.and_then(|key| root.as_map_mut()?.remove(key)) {
             root = entry.node;
         }
-        let mut read = |node: Node| match is_object(&node, named) {
-            true => Self::read_object(node, true, findings),
-            false if node.as_map().is_some() => Self::bare(node, findings),
-            false => Self::read_object(node, false, findings),
+        let mut read = |node: Node| {
+            let first = findings.len();
+            let is_bare = !is_object(&node, named) && node.as_map().is_some();
+            let document = if is_bare { Self::bare(node, findings) } else { Self::read_object(node, true, findings) };
+            if let Some(name) = document.name() {
+                findings[first..].iter_mut().for_each(|finding| finding.subject = name.to_string());
+            }
+            document
         };
         if is_object(&root, named) || is_definition(&root, named) {
             return Ok(vec![read(root)]);
@@ -226,24 +237,11 @@ fn is_definition(node: &Node, named: bool) -> bool {
 
 /// Whether text that could not be read as a policy was probably meant as one.
 pub fn mentions_rules(text: &str) -> bool {
-    const ATTRIBUTES: [&str; 12] = [
-        "autotermination_minutes",
-        "data_security_mode",
-        "node_type_id",
-        "instance_pool_id",
-        "custom_tags.",
-        "spark_conf.",
-        "spark_version",
-        "dbus_per_hour",
-        "cluster_type",
-        "num_workers",
-        "autoscale.",
-        "_attributes.",
-    ];
-    const WORDS: [&str; 9] =
-        ["fixed", "forbidden", "allowlist", "blocklist", "whitelist", "unlimited", "maxValue", "defaultValue", "regex"];
-    ATTRIBUTES.iter().any(|name| text.contains(name)) && WORDS.iter().any(|word| text.contains(word))
-        || text.contains(FAMILY)
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let only_ours = has(&[attr::IDLE, attr::MODE, attr::NODE, attr::POOL, attr::DBUS, attr::TAGS, "spark_conf."]);
+    let shared = || has(&[attr::VERSION, attr::CLUSTER_TYPE, attr::WORKERS, "autoscale.", "_attributes."]);
+    let typed = || has(&["fixed", "forbidden", "allowlist", "blocklist", "unlimited", "maxValue", "defaultValue"]);
+    only_ours && has(&["\"type", "'type", " type:", "{type:"]) || (only_ours || shared()) && typed() || has(&[FAMILY])
 }
 
 /// The definitions of policy families that were found among the files.

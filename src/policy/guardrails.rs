@@ -33,11 +33,11 @@ impl Default for Guardrails {
 }
 
 impl Guardrails {
-    /// Databricks refuses fewer, but for 0, which means never.
-    pub const MIN_IDLE_MINUTES: u32 = 10;
+    /// What Databricks accepts, apart from 0, which means never.
+    pub const IDLE_MINUTES: std::ops::RangeInclusive<u32> = 10..=10_000;
 
     pub fn idle(&self) -> Allowed {
-        Allowed::required(Values::Range(Self::MIN_IDLE_MINUTES.into(), self.max_idle_minutes.into()))
+        Allowed::required(Values::Range((*Self::IDLE_MINUTES.start()).into(), self.max_idle_minutes.into()))
     }
 
     /// The access modes with their aliases.

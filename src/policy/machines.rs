@@ -53,7 +53,10 @@ impl Policy {
             } else if self.may_omit(attr::ENGINE, escape) {
                 let versions = self.region(attr::VERSION, escape);
                 let version = match photon {
-                    true => versions.within(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
+                    true => match Scalar::from("14.3.x-photon-scala2.12") {
+                        real if matches!(versions.contains(&real), Ok(true)) => Some(Some(real)),
+                        _ => versions.within(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
+                    },
                     false if self.may_omit(attr::VERSION, escape) => Some(None),
                     false => versions.without(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
                 };

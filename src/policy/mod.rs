@@ -11,12 +11,13 @@ pub mod element;
 mod guardrails;
 mod machines;
 mod membership;
+pub mod schema;
 mod search;
 mod sets;
 mod shape;
 
 pub use cluster::{Cluster, Setting};
-pub use cost::{Ceiling, Cost};
+pub use cost::{Ceiling, Cost, rate};
 pub use definition::Policy;
 pub use document::{Document, Families, mentions_rules};
 pub use element::Element;

@@ -21,11 +21,13 @@ pub struct Found {
     pub cluster: Cluster,
     /// Membership found no fault with it, and no part of the policy was unknown.
     confirmed: bool,
+    /// It comes from a plan or an export.
+    sensitive: bool,
 }
 
 impl Found {
     pub fn witness(&self) -> Option<Witness> {
-        self.confirmed.then(|| self.cluster.to_witness())
+        self.confirmed.then(|| self.cluster.to_witness(self.sensitive))
     }
 }
 
@@ -63,6 +65,9 @@ impl Policy {
         }
         if let Some(escape) = escape.filter(|escape| self.allowed(escape.path).values.is_unknown()) {
             self.region(escape.path, Some(escape)).pick()?;
+            if !self.requires(escape.path) && !escape.allowed.absent {
+                self.allowed(escape.path).values.contains(&"".into())?;
+            }
         }
         let mut cluster = Cluster::new(shape.kind);
         if !(Search { policy: self, shape, escape, skus }).fill(&mut cluster)? {
@@ -75,25 +80,34 @@ impl Policy {
             if is_coupled(path) || !shape.has(path) || self.may_omit(path, escape) || cluster.get(path).is_some() {
                 continue;
             }
-            match self.value_for(path, shape, escape)? {
+            match self.value_for(path, &cluster, escape, skus)? {
                 Some(value) => cluster.set(path, value),
                 None => return Ok(None),
             }
         }
         confirmed = confirmed && self.verdict(&cluster, skus) != Some(Certainty::Refused);
-        Ok(Some(Found { cluster, confirmed }))
+        Ok(Some(Found { cluster, confirmed, sensitive: self.is_sensitive() }))
     }
 
-    fn value_for(&self, path: &str, shape: Shape, escape: Option<Escape>) -> Outcome<Option<Scalar>> {
+    /// The default where it will do, else a value that a real cluster might have, else any.
+    fn value_for(&self, path: &str, cluster: &Cluster, escape: Option<Escape>, skus: Skus) -> Outcome<Option<Scalar>> {
         let region = self.region(path, escape);
+        let fits = |value: &Scalar| matches!(region.contains(value), Ok(true));
+        let twin = |of: &str| {
+            let node = skus.get(&cluster.value(of)?.literal())?;
+            skus.catalogs.get(node.cloud).same_size(node).map(|twin| Scalar::Text(twin.id.clone())).find(fits)
+        };
+        let realistic = match path {
+            attr::SINGLE_NODE if cluster.shape().sizing != Sizing::SingleNode => {
+                return Ok(Some(Scalar::Bool(false)).filter(fits));
+            }
+            attr::VERSION => Some(attr::EXAMPLE_VERSION.into()),
+            attr::ALTERNATES => twin(attr::NODE),
+            attr::DRIVER_ALTERNATES => twin(attr::DRIVER_NODE),
+            _ => None,
+        };
         let default = self.element(path).and_then(|element| Scalar::of(element.default()?));
-        let multi_node = path == attr::SINGLE_NODE && shape.sizing != Sizing::SingleNode;
-        let runtime = || (path == attr::VERSION).then(|| "17.3.x-scala2.13".into());
-        let preferred = if multi_node { Some(Scalar::Bool(false)) } else { default.or_else(runtime) };
-        match preferred.filter(|value| matches!(region.contains(value), Ok(true))) {
-            None if !multi_node => region.pick(),
-            value => Ok(value),
-        }
+        default.into_iter().chain(realistic).find(fits).map_or_else(|| region.pick(), |value| Ok(Some(value)))
     }
 
     /// Whether some cluster of this shape is admitted, or may be.
@@ -150,6 +164,6 @@ impl Policy {
         if found.is_none() {
             rest.without(&other.allowed(anywhere).values).pick()?;
         }
-        Ok(found)
+        Ok(found.map(|found| Found { sensitive: found.sensitive || other.is_sensitive(), ..found }))
     }
 }

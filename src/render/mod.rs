@@ -1,17 +1,49 @@
 //! The spec into files, in memory.
 
+mod cluster;
 pub mod governance;
+mod overview;
+pub mod persona;
+mod policies;
 pub mod quote;
 mod templates;
 pub mod warehouses;
 
-#[allow(unused_imports)]
+use std::collections::BTreeSet;
+
 pub(crate) use templates::embedded;
 pub use templates::{Embedded, Templates};
+
+use crate::finding::Finding;
+use crate::sku::Catalogs;
+use crate::spec::Spec;
+use crate::spec::upkeep::Folder;
+use persona::Persona;
+
+/// The bundle fragment that holds the personas' policies.
+pub const POLICIES_FRAGMENT: &str = "bundle/policies.yml";
 
 /// A file under `generated/`.
 pub struct Output {
     /// Relative to `generated/`, with forward slashes.
     pub path: String,
     pub text: String,
+}
+
+/// Every file that the spec's `outputs` ask for. `ledger` is each grant ever emitted.
+pub fn files(
+    spec: &Spec,
+    personas: &[Persona],
+    catalogs: &Catalogs,
+    templates: &Templates,
+    ledger: &mut BTreeSet<String>,
+    prune: bool,
+) -> Result<Vec<Output>, Finding> {
+    let mut outputs = policies::render(spec, personas, catalogs, templates)?;
+    outputs.extend(warehouses::render(spec, templates)?);
+    outputs.extend(governance::render(spec, templates, ledger, prune)?);
+    outputs.push(overview::render(spec, personas, catalogs, templates)?);
+    outputs.retain(|output| Folder::of(&output.path).is_none_or(|folder| spec.wants(folder)));
+    outputs.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(outputs)
 }

@@ -17,7 +17,6 @@ pub struct Embedded {
 }
 
 /// Embeds `templates/NAME`.
-#[allow(unused_macros)]
 macro_rules! embedded {
     ($name:literal) => {
         $crate::render::Embedded {
@@ -46,20 +45,36 @@ impl<'a> Templates<'a> {
 
     /// Renders the project's file of this name if it has one, else the embedded one.
     pub fn render(&self, template: Embedded, context: &impl Serialize) -> Result<String, Finding> {
-        self.render_named(template.name, template.text, context)
+        self.add(template.name, template.text)?;
+        self.render_added(template.name, context)
     }
 
-    pub fn render_named(&self, name: &str, fallback: &str, context: &impl Serialize) -> Result<String, Finding> {
-        let failed = |error: tera::Error| {
-            Finding::new(Rule::InvalidSpec, &Span::of_path(self.path(name)), format!("the template failed: {error}"))
-        };
+    /// Makes a template known, so that it can be rendered or extended.
+    pub fn add(&self, name: &str, fallback: &str) -> Result<(), Finding> {
         let mut tera = self.tera.borrow_mut();
         let tera = tera.get_or_insert_with(engine);
         if !tera.contains_template(name) {
             let own = self.own(name)?;
-            tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)).map_err(failed)?;
+            tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)).map_err(|e| self.failed(name, &e))?;
         }
-        tera.render(name, &Context::from_serialize(context).map_err(failed)?).map_err(failed)
+        Ok(())
+    }
+
+    pub fn render_added(&self, name: &str, context: &impl Serialize) -> Result<String, Finding> {
+        let context = Context::from_serialize(context).map_err(|error| self.failed(name, &error))?;
+        self.tera.borrow_mut().get_or_insert_with(engine).render(name, &context).map_err(|e| self.failed(name, &e))
+    }
+
+    fn failed(&self, name: &str, error: &tera::Error) -> Finding {
+        Finding::new(Rule::InvalidSpec, &Span::of_path(self.path(name)), format!("the template failed: {error}"))
+    }
+
+    /// The files at the top of the project's `templates/`, sorted.
+    pub fn own_names(&self) -> Vec<String> {
+        let entries = self.path("").read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_dir());
+        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
     }
 
     fn own(&self, name: &str) -> Result<Option<String>, Finding> {

@@ -1,7 +1,14 @@
 //! The rules, each with its explanation beside it.
 
 pub mod bundles;
+mod excuses;
 pub mod governance;
+mod input;
+pub mod policies;
+pub mod run;
+pub mod upkeep;
+
+pub use crate::project::{Context, Linked};
 
 use crate::finding::Rule;
 
@@ -12,4 +19,15 @@ pub struct Doc {
     pub holds: &'static str,
     pub why: &'static str,
     pub fix: &'static str,
+}
+
+/// The rules by group, in the order that the manual lists them.
+pub fn groups() -> [(&'static str, Vec<&'static Doc>); 5] {
+    [
+        ("Input", input::DOCS.iter().collect()),
+        ("Policies", policies::DOCS.iter().collect()),
+        ("Bundles", bundles::DOCS.iter().collect()),
+        ("Governance", governance::DOCS.iter().collect()),
+        ("Upkeep", vec![&excuses::EXPIRED, &excuses::UNUSED, &upkeep::GENERATED]),
+    ]
 }

@@ -28,12 +28,13 @@ pub struct Catalog {
     types: Vec<NodeType>,
     index: FxHashMap<Text, usize>,
     by_rate: OnceLock<Vec<usize>>,
+    by_size: OnceLock<Vec<usize>>,
 }
 
 impl Catalog {
     pub fn new(types: Vec<NodeType>) -> Self {
         let index = types.iter().enumerate().map(|(at, node)| (node.id.clone(), at)).collect();
-        Self { types, index, by_rate: OnceLock::new() }
+        Self { types, index, by_rate: OnceLock::new(), by_size: OnceLock::new() }
     }
 
     /// Parsed on first use.
@@ -89,6 +90,18 @@ impl Catalog {
             order
         });
         order.iter().map(|&at| &self.types[at])
+    }
+
+    /// The offered types with as many vCPUs and as much memory.
+    pub fn same_size(&self, other: &NodeType) -> impl Iterator<Item = &NodeType> {
+        let order = self.by_size.get_or_init(|| {
+            let mut order: Vec<usize> = (0..self.types.len()).filter(|&at| self.types[at].is_offered()).collect();
+            order.sort_by_key(|&at| self.types[at].size());
+            order
+        });
+        let size = other.size();
+        let from = order.partition_point(|&at| self.types[at].size() < size);
+        order[from..].iter().map(|&at| &self.types[at]).take_while(move |node| node.size() == size)
     }
 
     /// The offered types, the one most like `other` first.

@@ -49,6 +49,11 @@ impl NodeType {
         self.databricks == Some(true)
     }
 
+    /// A key that sorts the smallest first.
+    pub(super) fn size(&self) -> [Option<u64>; 2] {
+        [self.vcpus, self.memory_gib].map(|figure| figure.map(f64::to_bits))
+    }
+
     /// Size and rates in a few words.
     pub fn summary(&self) -> String {
         let gpus = self.gpus.filter(|&gpus| gpus > 0.0);

@@ -44,8 +44,7 @@ impl Selector {
     /// Smallest first.
     pub fn pick<'a>(&self, catalog: &'a Catalog) -> Vec<&'a NodeType> {
         let mut picked: Vec<_> = catalog.types().iter().filter(|node| node.is_offered() && self.fits(node)).collect();
-        let size = |node: &NodeType| [node.vcpus, node.memory_gib].map(|figure| figure.map(f64::to_bits));
-        picked.sort_by_key(|&node| (size(node), &node.id));
+        picked.sort_by_key(|&node| (node.size(), &node.id));
         picked
     }
 

@@ -9,6 +9,9 @@ use super::spanned::{HANDOVER, WANTS_NODE, WANTS_SPAN};
 use super::{Entry, Node, Span, Value, did_you_mean};
 use crate::finding::{Finding, Rule};
 
+/// A newtype of this name is visited as a newtype if it is a map, and otherwise as a list.
+pub const MAP_OR_LIST: &str = "$map_or_list";
+
 /// Reports every unknown key, and the first value of the wrong type, under `rule`.
 ///
 /// Null reads as an empty map or list, a lone value as a list of one, a number as the text it was
@@ -174,6 +177,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         match name {
             WANTS_SPAN => HANDOVER.set(Some(Node::new(Value::Null, self.node.span.clone()))),
             WANTS_NODE => HANDOVER.set(Some(self.node.clone())),
+            MAP_OR_LIST if self.node.as_map().is_none() => return self.deserialize_seq(visitor),
             _ => {}
         }
         visitor.visit_newtype_struct(self)

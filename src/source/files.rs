@@ -14,12 +14,18 @@ use crate::finding::{Finding, Rule};
 /// Every reader goes through this, so that an editor's unsaved text is checked like a saved file.
 #[derive(Clone, Default)]
 pub struct Files {
-    overlay: FxHashMap<PathBuf, String>,
+    overlay: FxHashMap<PathBuf, Result<String, Finding>>,
 }
 
 impl Files {
     pub fn set(&mut self, path: &Path, text: String) {
-        self.overlay.insert(absolute(path), text);
+        self.overlay.insert(absolute(path), Ok(text));
+    }
+
+    /// Reads standard input, once, as the file at `path`.
+    pub fn set_stdin(&mut self, path: &Path) {
+        let read = || Self::read_from(path, io::stdin()).map(|source| source.text.clone());
+        self.overlay.entry(absolute(path)).or_insert_with(read);
     }
 
     pub fn unset(&mut self, path: &Path) {
@@ -31,7 +37,7 @@ impl Files {
         if !self.overlay.is_empty()
             && let Some(text) = self.overlay.get(&absolute(path))
         {
-            return Ok(Source::new(path, text.as_str()));
+            return text.clone().map(|text| Source::new(path, text));
         }
         let file = File::open(path).map_err(|error| unreadable(path, &error))?;
         Self::read_from(path, file)
@@ -64,8 +70,9 @@ fn unreadable(path: &Path, error: &io::Error) -> Finding {
     Finding::new(Rule::Syntax, &Span::of_path(path), format!("cannot read {}: {error}", path.display()))
 }
 
-fn absolute(path: &Path) -> PathBuf {
-    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+/// From the root, by name alone.
+pub fn absolute(path: &Path) -> PathBuf {
+    normalize(&std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// Removes `.` and resolves `..` by name alone. The working directory comes out empty.

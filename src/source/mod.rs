@@ -14,8 +14,8 @@ pub mod yaml;
 use std::sync::Arc;
 
 pub use date::Day;
-pub use de::deserialize;
-pub use files::{Files, normalize};
+pub use de::{MAP_OR_LIST, deserialize};
+pub use files::{Files, absolute, normalize};
 pub use span::{Source, Span};
 pub use spanned::{Named, Spanned};
 pub use suggest::{did_you_mean, nearest};

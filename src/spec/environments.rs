@@ -6,7 +6,23 @@ use crate::source::{Entry, Map, Node, Span, Spanned, Text, Value};
 pub const DEFAULT: &str = "default";
 
 /// Keys that an environment cannot override, because they govern the whole run.
-const PROJECT_WIDE: [&str; 5] = ["version", "environments", "outputs", "rules", "exceptions"];
+pub const PROJECT_WIDE: [&str; 5] = ["version", "environments", "outputs", "rules", "exceptions"];
+
+pub const MARK: &str = "${env}";
+
+/// The keys that apply to files outside every environment. `${env}` stays, unless there is only one environment.
+pub fn base(root: &Node) -> Node {
+    let applies =
+        |key: &str| matches!(key, "cloud" | "tags" | "guardrails" | "policy_ids") || PROJECT_WIDE.contains(&key);
+    let kept = root.entries().iter().filter(|entry| applies(&entry.key) && entry.key != "environments");
+    let mut base = Node::new(Value::Map(kept.cloned().collect()), root.span.clone());
+    match root.get("environments").map_or(&[][..], Node::entries) {
+        [] => substitute(&mut base, DEFAULT, &mut Vec::new()),
+        [only] => substitute(&mut base, &only.key, &mut Vec::new()),
+        _ => {}
+    }
+    base
+}
 
 pub fn expand(mut root: Node, findings: &mut Vec<Finding>) -> Vec<(Spanned<String>, Node)> {
     let declared = root.as_map_mut().and_then(|map| map.remove("environments")).map(|entry| entry.node);
@@ -69,7 +85,6 @@ fn merge(base: &mut Map, over: Map, path: &mut Vec<Text>) {
 }
 
 fn substitute(node: &mut Node, env: &str, findings: &mut Vec<Finding>) {
-    const MARK: &str = "${env}";
     match &mut node.value {
         Value::Str(text) if text.contains(MARK) => *text = text.replace(MARK, env).into(),
         Value::List(items) => items.iter_mut().for_each(|item| substitute(item, env, findings)),

@@ -2,6 +2,11 @@
 
 mod environments;
 pub mod governance;
+mod guardrails;
+pub mod persona;
+mod schema;
+pub mod upkeep;
+mod validate;
 pub mod warehouse;
 
 use std::sync::Arc;
@@ -9,12 +14,20 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use guardrails::{GuardrailSettings, access_mode};
+pub use schema::schema;
+
 use crate::finding::{Finding, Rule};
 use crate::sku::Cloud;
 use crate::source::{self, Named, Source, Spanned};
 
+pub const FILE_NAMES: [&str; 2] = ["brickguard.yml", "brickguard.yaml"];
+pub const VERSION: u32 = 1;
+
 pub struct Spec {
     pub source: Arc<Source>,
+    /// What holds outside every environment: the cloud, tags, guardrails and the keys that govern a whole run.
+    pub base: Settings,
     /// Never empty.
     pub environments: Vec<Environment>,
 }
@@ -32,6 +45,26 @@ pub struct Settings {
     /// The format of this file: 1.
     pub version: Spanned<u32>,
     pub cloud: Spanned<Cloud>,
+    /// The runtime that persona policies offer by default, and that the generated cluster variables use.
+    #[serde(default)]
+    pub spark_version: Option<String>,
+    /// What every policy and cluster must hold.
+    #[serde(default)]
+    pub guardrails: GuardrailSettings,
+    /// One policy is generated for each.
+    #[serde(default)]
+    pub personas: Named<persona::Persona>,
+    /// Maps a policy's id, its lookup name or a bundle variable to a persona or a policy file.
+    #[serde(default)]
+    pub policy_ids: Named<Spanned<String>>,
+    /// The folders to generate. Default: all.
+    #[serde(default)]
+    pub outputs: Option<Vec<upkeep::Folder>>,
+    /// Changes how severe a rule is.
+    #[serde(default)]
+    pub rules: indexmap::IndexMap<Rule, upkeep::Level>,
+    #[serde(default)]
+    pub exceptions: Vec<upkeep::Exception>,
     /// Ids of the workspaces that catalogs and storage are bound to.
     #[serde(default)]
     pub workspaces: Vec<Spanned<u64>>,
@@ -53,12 +86,29 @@ pub struct Settings {
 impl Spec {
     /// `None` when the file is too broken to use; `findings` then says why.
     pub fn read(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Option<Spec> {
-        let root = source::parse(source).map_err(|error| findings.push(error)).ok()?.first(source, findings);
+        let parsed = source::parse(source).map_err(|error| findings.push(error)).ok()?;
+        findings.extend(validate::documents(&parsed.documents));
+        let root = parsed.first(source, findings);
+        validate::version(&root).map_err(|error| findings.push(error)).ok()?;
+        let base = environments::base(&root);
         let mut environments = Vec::new();
         for (name, tree) in environments::expand(root, findings) {
             let settings = source::deserialize(&tree, Rule::InvalidSpec, findings)?;
             environments.push(Environment { name, settings });
         }
-        (!environments.is_empty()).then(|| Spec { source: Arc::clone(source), environments })
+        let base = source::deserialize(&base, Rule::InvalidSpec, findings).filter(|_| !environments.is_empty())?;
+        let spec = Spec { source: Arc::clone(source), base, environments };
+        let problems = validate::spec(&spec);
+        let usable = problems.is_empty();
+        findings.extend(problems);
+        usable.then_some(spec)
+    }
+
+    pub fn environment(&self, name: &str) -> Option<&Environment> {
+        self.environments.iter().find(|environment| environment.name.value == name)
+    }
+
+    pub fn wants(&self, folder: upkeep::Folder) -> bool {
+        self.base.outputs.as_ref().is_none_or(|folders| folders.contains(&folder))
     }
 }

@@ -41,11 +41,17 @@ impl Scalar {
     }
 
     pub fn to_json(&self) -> serde_json::Value {
+        serde_json::json!(self)
+    }
+}
+
+impl serde::Serialize for Scalar {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Scalar::Bool(flag) => (*flag).into(),
-            Scalar::Number(n) if n.fract() == 0.0 && n.abs() < 1e18 => (*n as i64).into(),
-            Scalar::Number(n) => (*n).into(),
-            Scalar::Text(text) => text.as_str().into(),
+            Scalar::Bool(flag) => serializer.serialize_bool(*flag),
+            Scalar::Number(n) if n.fract() == 0.0 && n.abs() < 1e18 => serializer.serialize_i64(*n as i64),
+            Scalar::Number(n) => serializer.serialize_f64(*n),
+            Scalar::Text(text) => serializer.serialize_str(text),
         }
     }
 }

@@ -1,0 +1,109 @@
+//! `brickguard check`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::Outcome;
+use crate::bundle;
+use crate::project::{Flags, STDIN};
+use crate::report::Format;
+use crate::rules::run;
+use crate::sku::Cloud;
+use crate::source::{Day, Files};
+
+/// Check policies, bundles, SQL, Terraform, exports and the spec
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files or directories; - is standard input [default: the working directory]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    guardrails: GuardrailArgs,
+    /// The policy of clusters whose own is not known offline
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Check only this bundle target or environment [default: every one]
+    #[arg(short, long)]
+    target: Option<String>,
+    /// Set a bundle variable
+    #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = super::resolve::assignment)]
+    vars: Vec<(String, String)>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct GuardrailArgs {
+    /// The cloud, where no environment of the spec names one
+    #[arg(long, ignore_case = true)]
+    cloud: Option<Cloud>,
+    /// A tag that every cluster must have; repeat it for more [default: domain, environment]
+    #[arg(long = "require-tag", value_name = "KEY")]
+    required_tags: Vec<String>,
+    /// An allowed access mode; repeat it for more [default: SINGLE_USER]
+    #[arg(long = "access-mode", value_name = "MODE", value_parser = crate::spec::access_mode)]
+    access_modes: Vec<&'static str>,
+    /// The most idle minutes before an all-purpose cluster stops [default: 30]
+    #[arg(long, value_name = "MINUTES", value_parser = clap::value_parser!(u32).range(10..=10_000))]
+    max_idle: Option<u32>,
+}
+
+impl GuardrailArgs {
+    pub fn flags(self) -> Flags {
+        Flags {
+            cloud: self.cloud,
+            required_tags: self.required_tags,
+            access_modes: self.access_modes.into_iter().map(str::to_owned).collect(),
+            max_idle_minutes: self.max_idle,
+            ..Flags::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct OutputArgs {
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Judge expiry dates as of this day [default: today in UTC]
+    #[arg(long, value_name = "DATE")]
+    today: Option<Day>,
+    /// How to print the report
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+}
+
+impl OutputArgs {
+    pub fn today(&self) -> Day {
+        self.today.unwrap_or_else(Day::today)
+    }
+
+    /// Prints a report, and says whether it fails the run.
+    pub fn conclude(&self, report: &crate::finding::Report) -> Result<Outcome> {
+        super::print(&crate::report::render(report, self.format, super::colour()))?;
+        Ok(Outcome::failed_if(report.has_errors() || self.strict && !report.findings.is_empty()))
+    }
+}
+
+pub fn run(mut args: Args) -> Result<Outcome> {
+    let mut files = Files::default();
+    for path in args.paths.iter_mut().filter(|path| *path == Path::new("-")) {
+        *path = STDIN.into();
+        files.set_stdin(path);
+    }
+    if let Some(policy) = &args.policy {
+        ensure!(policy.is_file(), "cannot read {}: there is no such file", policy.display());
+    }
+    let bundle = bundle::Options { target: args.target, vars: args.vars };
+    let flags = Flags { policy: args.policy, bundle, ..args.guardrails.flags() };
+    let report = run::check(&args.paths, &flags, &files, args.output.today())?;
+    let outcome = args.output.conclude(&report)?;
+    ensure!(
+        report.has_errors() || report.excused > 0 || !report.checked.is_nothing(),
+        "found nothing to check: no policy, bundle, governance SQL, Terraform or spec"
+    );
+    // Freeing a large report takes longer than the process has left to live.
+    std::mem::forget(report);
+    Ok(outcome)
+}

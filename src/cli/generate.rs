@@ -1,0 +1,69 @@
+//! `brickguard generate`
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::Outcome;
+use crate::finding::Report;
+use crate::project::generated::{Generated, OnDisk};
+use crate::project::{Flags, Project, find_spec};
+use crate::report::{self, count};
+use crate::rules::{run, upkeep};
+use crate::source::{Day, Files};
+use crate::write;
+
+/// Write policies, bundle fragments and SQL from the spec into generated/
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write nothing, and fail if generated/ is outdated
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+    /// Replace or remove generated files even if they were edited
+    #[arg(long)]
+    force: bool,
+    /// Drop the REVOKEs of grants that have left the spec; run them first
+    #[arg(long)]
+    prune: bool,
+    /// Judge expiry dates as of this day [default: today in UTC]
+    #[arg(long, value_name = "DATE")]
+    today: Option<Day>,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let spec =
+        find_spec(Path::new("")).context("there is no brickguard.yml here or above; `brickguard init` makes one")?;
+    let _lock = write::lock(spec.parent().unwrap_or(&spec));
+    let (flags, files, mut report) = (Flags::default(), Files::default(), Report::default());
+    let project = Project::open(Some(&spec), &flags, &files, &mut report.findings);
+    let generated = project.as_ref().and_then(|project| Generated::of(project, args.prune, &mut report.findings));
+    if let Some(project) = &project {
+        report = run::verify(project, generated.as_ref(), report.findings, args.today.unwrap_or_else(Day::today));
+    }
+    let ready = generated.as_ref().zip(project.as_ref().and_then(|project| project.spec.as_ref()));
+    let ready = ready.filter(|_| !report.has_errors());
+    if let Some((generated, spec)) = ready {
+        if args.check {
+            report.findings.extend(upkeep::outdated(spec, generated));
+        } else if !args.force {
+            report.findings.extend(upkeep::edited(generated));
+        }
+    }
+    report.tidy();
+    super::print(&report::text_findings(&report.findings, super::colour()))?;
+    let Some((generated, _)) = ready.filter(|_| !report.has_errors()) else {
+        super::print(if args.check { "generated/ is not up to date.\n" } else { "Nothing was written.\n" })?;
+        return Ok(Outcome::Findings);
+    };
+    if !args.check {
+        write::generated::apply(generated)?;
+    }
+    let changed = |kept: bool| generated.outdated().filter(|(_, file)| file.fresh.is_some() == kept).count();
+    let unchanged = generated.files.values().filter(|file| file.on_disk == OnDisk::Current).count();
+    super::print(&match (changed(true), changed(false)) {
+        (0, 0) => format!("generated/ is up to date ({}).\n", count(unchanged, "file")),
+        (written, 0) => format!("Wrote {} in generated/.\n", count(written, "file")),
+        (written, removed) => format!("Wrote {} in generated/, and removed {removed}.\n", count(written, "file")),
+    })?;
+    Ok(Outcome::Clean)
+}

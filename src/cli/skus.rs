@@ -1,0 +1,195 @@
+//! `brickguard skus`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::{Value, json};
+
+use super::Outcome;
+use crate::project::{Flags, Project, STDIN, find_spec};
+use crate::report::{self, count};
+use crate::sku::{Arch, Catalog, Catalogs, Category, Cloud, NodeType, Skus, workspace};
+use crate::source::Files;
+use crate::write;
+
+/// Browse node types, find the like on another cloud, or load a workspace's own list
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// [default: the spec's]
+    #[arg(long, global = true, ignore_case = true)]
+    cloud: Option<Cloud>,
+    /// How to print node types
+    #[arg(long, global = true, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the catalog. An empty cell means unknown
+    List {
+        /// Only names that hold this text
+        text: Option<String>,
+        /// Only types that Databricks is known to offer, which are those that a selector picks from
+        #[arg(long)]
+        offered: bool,
+        #[arg(long)]
+        category: Option<Category>,
+        #[arg(long)]
+        arch: Option<Arch>,
+        #[arg(long)]
+        vcpus: Option<f64>,
+    },
+    /// Show one type's size, rates and sources
+    Show {
+        #[arg(value_name = "TYPE")]
+        name: String,
+    },
+    /// List the types of --cloud that are most like this one, the nearest first
+    Match {
+        #[arg(value_name = "TYPE")]
+        name: String,
+    },
+    /// Load the output of `databricks clusters list-node-types` into the project's cloud-catalogs/
+    Import {
+        /// JSON or text; - is standard input
+        file: PathBuf,
+    },
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let (flags, mut files, mut findings) =
+        (Flags { cloud: args.cloud, ..Flags::default() }, Files::default(), Vec::new());
+    let stdin = matches!(&args.command, Command::Import { file } if file == Path::new("-"));
+    if stdin {
+        files.set_stdin(Path::new(STDIN));
+    }
+    let project = Project::open(find_spec(Path::new("")).as_deref(), &flags, &files, &mut findings);
+    super::note(&report::text_findings(&findings, false));
+    let project = project.context("the spec cannot be read")?;
+    let skus = project.context(None, None).skus;
+    let cloud = || skus.cloud.context("say which cloud with --cloud");
+    let types = match &args.command {
+        Command::List { text, offered, category, arch, vcpus } => {
+            let text = text.as_deref().unwrap_or_default().to_ascii_lowercase();
+            let wanted = |node: &&NodeType| {
+                node.id.to_ascii_lowercase().contains(&text)
+                    && (!offered || node.is_offered())
+                    && category.is_none_or(|category| node.category == Some(category))
+                    && arch.is_none_or(|arch| node.arch == Some(arch))
+                    && vcpus.is_none_or(|vcpus| node.vcpus == Some(vcpus))
+            };
+            skus.all().filter(wanted).collect()
+        }
+        Command::Show { name } => {
+            let node = find(name, skus)?;
+            if let Some(cloud) = args.cloud.filter(|&cloud| cloud != node.cloud) {
+                bail!(
+                    "`{name}` is a node type of {}; `brickguard skus match {name} --cloud {}` finds its like",
+                    node.cloud,
+                    cloud.id()
+                );
+            }
+            return super::print(&show(node, args.format)).map(|()| Outcome::Clean);
+        }
+        Command::Match { name } => {
+            let like = project.catalogs.get(cloud()?).most_like(find(name, skus)?, 5);
+            Some(like).filter(|like| !like.is_empty()).with_context(|| format!("the size of `{name}` is not known"))?
+        }
+        Command::Import { file } => return import(if stdin { Path::new(STDIN) } else { file }, cloud()?, &project),
+    };
+    super::print(&if args.format == Format::Json { format!("{:#}\n", json!(types)) } else { table(&types) })?;
+    Ok(Outcome::Clean)
+}
+
+fn find<'a>(name: &str, skus: Skus<'a>) -> Result<&'a NodeType> {
+    let near = || skus.nearest(name).or_else(|| skus.catalogs.on(None).nearest(name));
+    let recased = || skus.on_any_cloud(near().filter(|near| near.eq_ignore_ascii_case(name))?);
+    skus.on_any_cloud(name).or_else(recased).ok_or_else(|| {
+        anyhow!(
+            "there is no node type `{name}`{}",
+            near().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+        )
+    })
+}
+
+fn cell(value: &Value) -> Option<String> {
+    match value {
+        Value::Bool(flag) => Some(if *flag { "yes" } else { "no" }.into()),
+        Value::String(text) => Some(report::inert(text)),
+        number => number.as_f64().map(|n| n.to_string()),
+    }
+}
+
+fn show(node: &NodeType, format: Format) -> String {
+    let fields = json!(node);
+    let line = |(key, value): (&String, &Value)| format!("{key:<14}{}\n", cell(value).unwrap_or("unknown".into()));
+    match format {
+        Format::Json => format!("{fields:#}\n"),
+        Format::Text => fields.as_object().into_iter().flatten().map(line).collect(),
+    }
+}
+
+fn table(types: &[&NodeType]) -> String {
+    const COLUMNS: [&str; 10] = [
+        "node_type_id",
+        "cloud",
+        "vcpus",
+        "memory_gib",
+        "gpus",
+        "arch",
+        "category",
+        "databricks",
+        "dbu_per_hour",
+        "usd_per_hour",
+    ];
+    let rows = types.iter().map(|node| json!(node)).map(|row| COLUMNS.map(|key| cell(&row[key]).unwrap_or_default()));
+    let rows: Vec<_> = [COLUMNS.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; COLUMNS.len()] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].len()).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS.len()]| {
+        row.iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:<width$}  "))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+fn import(file: &Path, cloud: Cloud, project: &Project) -> Result<Outcome> {
+    let listed = project.files.read(file).and_then(|source| workspace::read(&source, cloud));
+    let mut types = listed.map_err(|error| anyhow!("{}: {}", error.span, error.message))?;
+    let elsewhere = |node: &NodeType| {
+        Cloud::ALL.into_iter().find(|&other| other != cloud && Catalog::embedded(other).get(&node.id).is_some())
+    };
+    if let Some((node, other)) = types.iter().find_map(|node| Some((node, elsewhere(node)?))) {
+        bail!("`{}` is a node type of {other}, so this is not the list of a workspace on {cloud}", node.id);
+    }
+    let path = Catalogs::path(&project.root, cloud);
+    if path.exists() {
+        // A workspace prints no rates, so those in the file were typed in.
+        let old = project.files.read(&path).and_then(|source| Catalog::read(&source, cloud));
+        let old = old.map_err(|error| anyhow!("{}: {}", error.span, error.message))?;
+        for node in &mut types {
+            (node.dbu_per_hour, node.usd_per_hour) =
+                old.get(&node.id).map_or((None, None), |old| (old.dbu_per_hour, old.usd_per_hour));
+        }
+    }
+    types.sort_by(|a, b| a.id.cmp(&b.id));
+    types.dedup_by(|a, b| a.id == b.id);
+    let new = types.iter().filter(|node| Catalog::embedded(cloud).get(&node.id).is_none()).count();
+    let total = count(types.len(), "node type");
+    write::replace(&path, Catalog::new(types).to_csv().as_bytes())?;
+    super::print(&format!("Wrote {total} to {}; {new} not in the built-in catalog.\n", path.display()))?;
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,287 @@
+//! Reading a project's files into policies, deployments and SQL.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::bundles::{self, Bundles};
+use super::discover::{File, Inventory, has_extension};
+use super::generated::{self, Generated, OnDisk};
+use super::{Project, documents};
+use crate::bundle::{Bundle, Deployment};
+use crate::finding::{Finding, Report};
+use crate::policy::{Document, Families};
+use crate::render::POLICIES_FRAGMENT;
+use crate::render::persona::Persona;
+use crate::sku::Cloud;
+use crate::source::{Entry, Source, Span, Text};
+use crate::terraform;
+
+/// A policy, and where it came from.
+pub struct Held {
+    /// What findings and exceptions call it.
+    pub subject: String,
+    pub document: Document,
+    /// The environment or bundle target.
+    pub target: Option<String>,
+    /// The cloud that a workspace host tells.
+    pub host: Option<Cloud>,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    File,
+    /// By its place in [`Generated::personas`].
+    Persona(usize),
+    Resource {
+        /// By its place in [`Contents::deployments`].
+        deployment: usize,
+        key: String,
+        /// The persona that it was generated from, and whether it still says the same.
+        persona: Option<(usize, bool)>,
+    },
+}
+
+/// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
+/// What it gives back is kept.
+pub type Visit<'a> = &'a (dyn Fn(Held, &mut Report) -> Option<Held> + Sync);
+
+#[derive(Default)]
+pub struct Contents {
+    /// The personas, the deployments' policies, and what the visitor kept.
+    pub policies: Vec<Held>,
+    pub deployments: Vec<Deployment>,
+    /// Hand-written, in path order.
+    pub sql: Vec<Arc<Source>>,
+    pub bundles: Vec<Bundle>,
+    /// Resource files in a bundle's directory that its `include` does not reach.
+    pub strays: Vec<Span>,
+    /// Whether a real bundle includes the personas' fragment, and so resolves the references in it.
+    pub includes_personas: bool,
+    /// The cloud that the workspace hosts agree on.
+    pub host: Option<Cloud>,
+    pub report: Report,
+    pub(super) families: Families,
+    /// The files that hold a policy with each name or id.
+    pub(super) index: FxHashMap<Text, Vec<PathBuf>>,
+}
+
+/// What a run of files yields.
+#[derive(Default)]
+struct Batch {
+    kept: Vec<Held>,
+    /// Policies that wait for their family's definition, and the definitions.
+    waiting: Vec<Held>,
+    families: Vec<Document>,
+    deployments: Vec<Deployment>,
+    fragments: Vec<(Arc<Source>, bool)>,
+    index: Vec<(Text, PathBuf)>,
+    report: Report,
+}
+
+impl Contents {
+    /// With `generated`, the spec stands in for each generated file that nobody edited.
+    pub fn load(project: &Project, inventory: &Inventory, generated: Option<&Generated>, visit: Visit) -> Contents {
+        let mut contents = Contents::default();
+        let findings = &mut contents.report.findings;
+        let mut files = project.files.clone();
+        for (_, file, source) in generated.iter().flat_map(|generated| generated.fresh("bundle/")) {
+            if file.on_disk == OnDisk::Stale {
+                files.set(&source.path, source.text.clone());
+            }
+        }
+        let mut found = Bundles::find(project, inventory, &files, findings);
+        contents.deployments = bundles::deploy(&found.loaded, project, findings);
+        contents.host =
+            project.declared_cloud(None).is_none().then(|| found.cloud(project, &contents.deployments)).flatten();
+
+        let templates = project.spec.as_ref().map(|_| project.root.join("templates"));
+        let is_rendered = |file: &File| match generated.and_then(|generated| generated.file(&file.path)) {
+            Some(own) => own.on_disk != OnDisk::Edited || !has_extension(&file.path, &["json", "yml"]),
+            None => !file.named && templates.as_ref().is_some_and(|templates| file.path.starts_with(templates)),
+        };
+        let (mut data, mut modules) = (Vec::new(), Vec::new());
+        for file in inventory.files.iter().filter(|file| !is_rendered(file)) {
+            if has_extension(&file.path, &["sql"]) {
+                contents.sql.extend(files.read(&file.path).map_err(|error| findings.push(error)));
+            } else if terraform::is_terraform(&file.path) {
+                modules.push(file.path.clone());
+            } else if found.members.is_empty() || !found.members.contains(&file.path) {
+                data.push(file);
+            }
+        }
+        let loaded = terraform::load(&modules, &files, findings);
+        data.retain(|file| !loaded.included.contains(&file.path));
+        contents.deployments.extend(loaded.deployments);
+        contents.report.checked.files += loaded.files + contents.sql.len() + usize::from(generated.is_some());
+
+        let host = contents.host;
+        let read = |files: &[&File]| read_batch(files, project, host, visit);
+        let batches: Vec<Batch> =
+            if data.len() > BATCH { data.par_chunks(BATCH).map(read).collect() } else { vec![read(&data)] };
+        let (mut fragments, mut waiting) = (Vec::new(), Vec::new());
+        for batch in batches {
+            contents.report.absorb(batch.report);
+            contents.policies.extend(batch.kept);
+            contents.deployments.extend(batch.deployments);
+            batch.families.iter().for_each(|document| contents.families.learn(document));
+            batch.index.into_iter().for_each(|(key, path)| contents.index.entry(key).or_default().push(path));
+            fragments.extend(batch.fragments);
+            waiting.extend(batch.waiting);
+        }
+        for mut held in waiting {
+            contents.families.complete(&mut held.document);
+            contents.policies.extend(visit(held, &mut contents.report));
+        }
+        contents.add_fragments(project, generated, &found, fragments);
+        contents.bundles.append(&mut found.loaded);
+        contents.report.checked.files += contents.bundles.iter().map(|bundle| bundle.files().len()).sum::<usize>();
+        contents.hold_personas(project, generated);
+        contents.hold_resources(generated);
+        contents
+    }
+
+    /// Resource files and generated fragments that no bundle includes are checked under an implied one.
+    fn add_fragments(
+        &mut self,
+        project: &Project,
+        generated: Option<&Generated>,
+        found: &Bundles,
+        mut fragments: Vec<(Arc<Source>, bool)>,
+    ) {
+        let is_stray = |source: &Source| {
+            let is_generated = source.path.starts_with(project.root.join(generated::DIRECTORY));
+            !is_generated && found.directories.iter().any(|directory| source.path.starts_with(directory))
+        };
+        self.strays = fragments
+            .iter()
+            .filter(|(source, alone)| !alone && is_stray(source))
+            .map(|(s, _)| Span::start_of(s))
+            .collect();
+        let is_included = |path: &Path| found.loaded.iter().flat_map(Bundle::files).any(|source| source.path == path);
+        for (name, _, source) in generated.iter().flat_map(|generated| generated.fresh("bundle/")) {
+            let included = is_included(&source.path);
+            self.includes_personas |= included && POLICIES_FRAGMENT.ends_with(name);
+            if !included && !fragments.iter().any(|(edited, _)| edited.path == source.path) {
+                fragments.push((Arc::clone(source), false));
+            }
+        }
+        self.bundles = bundles::implied(fragments, &mut self.report.findings);
+        self.deployments.extend(bundles::deploy(&self.bundles, project, &mut self.report.findings));
+    }
+
+    fn hold_personas(&mut self, project: &Project, generated: Option<&Generated>) {
+        let personas = generated.iter().flat_map(|generated| generated.personas.iter().enumerate());
+        for (at, persona) in personas.filter(|(_, persona)| project.selects(&persona.environment)) {
+            let held = Held::of_persona(at, persona, &mut self.report.findings);
+            self.policies.push(held);
+        }
+    }
+
+    fn hold_resources(&mut self, generated: Option<&Generated>) {
+        let personas = generated.map_or(&[][..], |generated| &generated.personas);
+        let by_key: FxHashMap<_, _> =
+            personas.iter().enumerate().map(|(at, p)| ((p.environment.as_str(), p.key.as_str()), at)).collect();
+        for (at, deployment) in self.deployments.iter().enumerate() {
+            for resource in &deployment.policies {
+                let mut findings = Vec::new();
+                let mut document = Document::of_object(resource.object.clone(), &mut findings);
+                self.families.complete(&mut document);
+                let persona =
+                    (deployment.target.as_deref().and_then(|target| by_key.get(&(target, resource.key.as_str()))))
+                        .map(|&at| (at, says_the_same(&personas[at], &document)))
+                        .filter(|&(_, same)| same || resource.key.span.source.path.ends_with(POLICIES_FRAGMENT));
+                let name = document.name().filter(|_| persona.is_none());
+                let held = Held {
+                    subject: name.map_or_else(|| resource.key.value.clone(), String::from),
+                    document,
+                    target: deployment.target.clone(),
+                    host: deployment.host.as_ref().and_then(|host| Cloud::of_host(host)).or(self.host),
+                    origin: Origin::Resource { deployment: at, key: resource.key.value.clone(), persona },
+                };
+                let is_new = |finding: &Finding| match persona {
+                    Some((at, true)) => finding.attribute.as_ref().is_some_and(|path| personas[at].refers(path)),
+                    _ => true,
+                };
+                self.report.findings.extend(findings.into_iter().filter(is_new).map(|finding| held.claim(finding)));
+                self.policies.push(held);
+            }
+        }
+    }
+}
+
+/// A target can merge its own rules into a generated policy.
+fn says_the_same(persona: &Persona, document: &Document) -> bool {
+    let rules = persona.definition.entries();
+    let same = |rule: &Entry| {
+        let deployed = document.policy.elements.get(&rule.key);
+        deployed.is_some_and(|own| own.node.to_json() == rule.node.to_json() || persona.refers(&rule.key))
+    };
+    rules.len() == document.policy.elements.len() && rules.iter().all(same)
+}
+
+/// Files in a task of one thread.
+const BATCH: usize = 16;
+
+fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Visit) -> Batch {
+    let mut batch = Batch::default();
+    for file in files {
+        let read = documents::read(&file.path, file.named, project.files);
+        batch.report.checked.files += usize::from(read.is_ours());
+        batch.deployments.extend(read.deployments);
+        batch.fragments.extend(read.fragment);
+        batch.report.findings.extend(read.findings);
+        for document in read.policies {
+            batch.families.extend(document.defines_family.then(|| document.clone()));
+            if document.is_family() {
+                continue;
+            }
+            batch.index.extend(document.name().into_iter().chain(document.id()).map(|key| (key, file.path.clone())));
+            let held = Held::of_file(document, project, host);
+            if held.document.lacks_family {
+                batch.waiting.push(held);
+            } else {
+                batch.kept.extend(visit(held, &mut batch.report));
+            }
+        }
+    }
+    batch
+}
+
+impl Held {
+    pub(super) fn of_file(document: Document, project: &Project, host: Option<Cloud>) -> Held {
+        let source = &document.object.span.source;
+        // A generated policy that is checked as a file belongs to the environment of its folder.
+        let folder = project.spec.as_ref().and_then(|spec| {
+            let below = source.path.strip_prefix(project.root.join(generated::DIRECTORY).join("policies")).ok()?;
+            Some(spec.environment(below.parent()?.to_str()?)?.name.value.clone())
+        });
+        let persona = source.path.file_stem().filter(|_| folder.is_some()).map(|stem| stem.to_string_lossy().into());
+        let subject = document.name().map(String::from).or(persona).unwrap_or_else(|| source.name());
+        Held { subject, document, target: folder, host, origin: Origin::File }
+    }
+
+    pub(super) fn of_persona(at: usize, persona: &Persona, findings: &mut Vec<Finding>) -> Held {
+        let (mut object, mut own) = (persona.object.clone(), Vec::new());
+        object
+            .as_map_mut()
+            .into_iter()
+            .for_each(|map| map.insert(Entry::new("definition", persona.offline_definition())));
+        let held = Held {
+            subject: persona.key.value.clone(),
+            document: Document::of_object(object, &mut own),
+            target: Some(persona.environment.clone()),
+            host: None,
+            origin: Origin::Persona(at),
+        };
+        findings.extend(own.into_iter().map(|finding| held.claim(finding)));
+        held
+    }
+
+    /// Names this policy as the finding's subject.
+    pub fn claim(&self, finding: Finding) -> Finding {
+        finding.subject(&self.subject).target(self.target.as_deref())
+    }
+}

@@ -1,0 +1,169 @@
+//! Finding the files below some paths, and the spec that governs each.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use anyhow::{Context, Result};
+use ignore::{WalkBuilder, WalkState};
+use rustc_hash::FxHashMap;
+
+use crate::finding::{Finding, Rule};
+use crate::source::{Span, absolute, normalize};
+use crate::{spec, terraform};
+
+/// The path under which the caller puts standard input into [`crate::source::Files`].
+pub const STDIN: &str = "<stdin>";
+
+const DATA: [&str; 3] = ["json", "yml", "yaml"];
+pub(super) const TEMPLATES: [&str; 4] = ["tpl", "tftpl", "tmpl", "j2"];
+/// They hold copies that tools made, and are not always git-ignored.
+const CACHES: [&str; 6] = [".git", ".terraform", ".terragrunt-cache", ".databricks", ".venv", "node_modules"];
+
+pub struct File {
+    pub path: PathBuf,
+    /// The user named it, so it has to be understood.
+    pub named: bool,
+}
+
+/// The files that one spec governs, or that none does.
+#[derive(Default)]
+pub struct Inventory {
+    pub spec: Option<PathBuf>,
+    /// The spec is itself among the files.
+    pub has_spec: bool,
+    /// The spec's whole directory was walked.
+    pub whole: bool,
+    /// In path order.
+    pub files: Vec<File>,
+    /// Where the search started.
+    pub starts: Vec<PathBuf>,
+    /// What could not be listed.
+    pub findings: Vec<Finding>,
+}
+
+pub(super) fn has_extension(path: &Path, among: &[&str]) -> bool {
+    path.extension().is_some_and(|end| among.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+fn is_spec(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| spec::FILE_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)))
+}
+
+fn is_candidate(path: &Path) -> bool {
+    has_extension(path, &DATA)
+        || has_extension(path, &["sql"])
+        || has_extension(path, &TEMPLATES)
+        || terraform::is_terraform(path)
+}
+
+/// The nearest file of one of these names, in a directory or above it within its git repository.
+pub(super) fn find_above(directory: &Path, names: &[&str]) -> Option<PathBuf> {
+    let mut directory = directory.to_owned();
+    for _ in absolute(&directory).components() {
+        let found = names.iter().map(|name| directory.join(name)).find(|path| path.symlink_metadata().is_ok());
+        if found.is_some() || directory.join(".git").exists() {
+            return found;
+        }
+        directory = normalize(&directory.join(".."));
+    }
+    None
+}
+
+/// The spec that governs a directory.
+pub fn find_spec(directory: &Path) -> Option<PathBuf> {
+    find_above(directory, &spec::FILE_NAMES)
+}
+
+/// With no paths, the working directory. A path that does not exist is an error.
+pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
+    let here = absolute(Path::new(""));
+    let local = |path: &PathBuf| normalize(normalize(path).strip_prefix(&here).unwrap_or(path));
+    let starts: Vec<PathBuf> = if paths.is_empty() { vec![PathBuf::new()] } else { paths.iter().map(local).collect() };
+    let mut inventories: BTreeMap<Option<PathBuf>, Inventory> = BTreeMap::new();
+    let mut governing: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
+    for start in starts {
+        let is_directory = start != Path::new(STDIN)
+            && Path::new(".")
+                .join(&start)
+                .metadata()
+                .with_context(|| format!("cannot read {}", start.display()))?
+                .is_dir();
+        let (files, findings) = if is_directory { walk(&start) } else { (vec![start.clone()], Vec::new()) };
+        let directory = if is_directory { start.as_path() } else { start.parent().unwrap_or(&start) };
+        let outer = governing
+            .entry(directory.into())
+            .or_insert_with(|| find_spec(directory).or_else(|| find_spec(Path::new(""))));
+        let mut specs: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
+        let group = inventories.entry(outer.clone()).or_default();
+        group.findings.extend(findings);
+        group.starts.push(directory.into());
+        for path in files.iter().filter(|path| is_spec(path)) {
+            let group = inventories.entry(Some(path.clone())).or_default();
+            (group.has_spec, group.whole) = (true, group.whole || is_directory);
+            if let Some(Some(twin)) = specs.insert(path.parent().unwrap_or(path).into(), Some(path.clone())) {
+                let message = format!("{} is a spec too, and a directory has only one", twin.display());
+                group.findings.push(Finding::new(Rule::InvalidSpec, &Span::of_path(path), message));
+            }
+        }
+        for path in files.into_iter().filter(|path| !is_spec(path)) {
+            let inner = path.ancestors().take_while(|_| !specs.is_empty()).find_map(|up| specs.get(up));
+            inventories
+                .entry(inner.unwrap_or(outer).clone())
+                .or_default()
+                .files
+                .push(File { path, named: !is_directory });
+        }
+    }
+    let finish = |(spec, mut inventory): (Option<PathBuf>, Inventory)| {
+        inventory.files.sort_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
+        inventory.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+        let wanted = inventory.has_spec || !inventory.files.is_empty() || !inventory.findings.is_empty();
+        wanted.then_some(Inventory { spec, ..inventory })
+    };
+    Ok(inventories.into_iter().filter_map(finish).collect())
+}
+
+fn walk(directory: &Path) -> (Vec<PathBuf>, Vec<Finding>) {
+    let (sender, receiver) = mpsc::channel();
+    let start = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
+    let mut walker = WalkBuilder::new(start);
+    // Only what is committed decides, so that every machine checks the same files.
+    walker.hidden(false).ignore(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
+    walker.filter_entry(|entry| !CACHES.iter().any(|cache| entry.file_name() == *cache));
+    walker.build_parallel().run(|| {
+        Box::new(|entry| {
+            let found = match entry {
+                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_candidate(entry.path()) => {
+                    Some(Ok(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned()))
+                }
+                Ok(_) => None,
+                Err(error) => unreadable(&error, start).map(Err),
+            };
+            found.into_iter().for_each(|found| drop(sender.send(found)));
+            WalkState::Continue
+        })
+    });
+    let (mut files, mut findings) = (Vec::new(), Vec::new());
+    for found in receiver.try_iter() {
+        match found {
+            Ok(path) => files.push(path),
+            Err(finding) => findings.push(finding),
+        }
+    }
+    (files, findings)
+}
+
+/// A link that loops leads to nothing new, and a dangling one matters only if it is named like an input.
+fn unreadable(error: &ignore::Error, path: &Path) -> Option<Finding> {
+    match error {
+        ignore::Error::WithPath { path, err } => unreadable(err, path),
+        ignore::Error::WithDepth { err, .. } => unreadable(err, path),
+        ignore::Error::Io(_) if path.is_symlink() && !path.exists() && !is_candidate(path) => None,
+        ignore::Error::Io(error) => {
+            let path = normalize(path);
+            Some(Finding::new(Rule::Syntax, &Span::of_path(&path), format!("cannot read {}: {error}", path.display())))
+        }
+        _ => None,
+    }
+}

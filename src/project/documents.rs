@@ -1,0 +1,118 @@
+//! Telling by content what a JSON or YAML file is.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::discover::{TEMPLATES, has_extension};
+use crate::bundle::{self, Deployment};
+use crate::finding::{Finding, Rule};
+use crate::policy::{self, Document};
+use crate::source::{self, Files, Node, Source, Span};
+use crate::terraform::{self, Side};
+
+/// What one file holds. All empty for a file that is none of ours.
+#[derive(Default)]
+pub struct Read {
+    pub policies: Vec<Document>,
+    pub deployments: Vec<Deployment>,
+    /// A bundle's resource file, and whether it has a `bundle` key as a root file does.
+    pub fragment: Option<(Arc<Source>, bool)>,
+    pub findings: Vec<Finding>,
+}
+
+impl Read {
+    pub fn is_ours(&self) -> bool {
+        !self.policies.is_empty() || !self.deployments.is_empty()
+    }
+}
+
+pub fn read(path: &Path, named: bool, files: &Files) -> Read {
+    let mut read = Read::default();
+    let (source, parsed) = match files.read(path).and_then(|source| Ok((source::parse(&source)?, source))) {
+        Ok((parsed, source)) => (source, parsed),
+        Err(error) => {
+            read.findings.extend(broken(error, named));
+            return read;
+        }
+    };
+    let mut others = Vec::new();
+    for root in parsed.documents.into_iter().filter(|root| !root.is_null()) {
+        if terraform::is_plan(&root) {
+            read.deployments.push(terraform::plan(&root, Side::After));
+        } else if bundle::is_fragment(&root) {
+            return Read { fragment: Some((source, root.get("bundle").is_some())), ..Read::default() };
+        } else {
+            match Document::read_all(root, named, &mut read.findings) {
+                Ok(policies) => read.policies.extend(policies),
+                Err(other) => others.push(other),
+            }
+        }
+    }
+    // A key that is written twice may hide the only rule that shows this to be a policy.
+    if read.is_ours() || !parsed.duplicates.is_empty() && policy::mentions_rules(&source.text) {
+        read.findings.extend(parsed.duplicates);
+    }
+    let is_empty = others.is_empty() && !read.is_ours();
+    let hidden = others.iter().find_map(|root| buried_policy(root, source.text.contains("ClusterPolicy")));
+    let doubt = match hidden {
+        Some(node) => Some((
+            node.span.clone(),
+            "this looks like a policy, but it stands in a file of a kind that brickguard does not read",
+        )),
+        None if is_empty && (named || policy::mentions_rules(&source.text)) => {
+            Some((Span::start_of(&source), "the file holds no policy: it is empty, or all comments"))
+        }
+        None => others.first().filter(|_| named).map(|root| (root.span.clone(), what_it_is_not(root))),
+    };
+    if let Some((span, message)) = doubt {
+        hide_if_secret(&source);
+        read.findings.push(Finding::new(if named { Rule::Syntax } else { Rule::Unchecked }, &span, message));
+    }
+    read
+}
+
+fn what_it_is_not(root: &Node) -> &'static str {
+    match root.get("version").and(root.get("cloud")) {
+        Some(_) => "this looks like a spec, which has to be named brickguard.yml",
+        None => "this is not a policy, a bundle, a Terraform plan or a workspace export",
+    }
+}
+
+/// A definition below the top of a file, as in a Kubernetes resource or a template's variables.
+fn buried_policy(node: &Node, any_definition: bool) -> Option<&Node> {
+    let here = Document::has_typed_rule(node) || any_definition && node.get("definition").is_some();
+    here.then_some(node).or_else(|| node.children().find_map(|child| buried_policy(child, any_definition)))
+}
+
+/// A file that cannot be parsed is reported if it was named, cannot be read at all, or was probably meant for us.
+fn broken(error: Finding, named: bool) -> Option<Finding> {
+    let source = &error.span.source;
+    let text = &source.text.replace('\0', "");
+    let is_bundle =
+        ["new_cluster", "job_clusters", "cluster_policies", "sql_warehouses"].iter().any(|key| text.contains(key));
+    let is_ours = is_bundle && text.contains("resources")
+        || policy::mentions_rules(text)
+        || text.contains("\"databricks_cluster");
+    hide_if_secret(source);
+    if !named && has_extension(&source.path, &TEMPLATES) {
+        let message = "this template of a policy cannot be read until it is filled in";
+        return is_ours
+            .then(|| Finding::new(Rule::Unchecked, &error.span, message).help("check what it is rendered into"));
+    }
+    (named || is_ours || text.is_empty()).then_some(error)
+}
+
+/// For a file that could not be told apart from a plan or an export.
+fn hide_if_secret(source: &Source) {
+    let marks = [
+        "\"terraform_version\"",
+        "\"format_version\"",
+        "\"policy_id\"",
+        "\"cluster_id\"",
+        "\"job_id\"",
+        "spark_env_vars",
+    ];
+    if source.text.trim_start().starts_with(['{', '[']) && marks.iter().any(|mark| source.text.contains(mark)) {
+        source.mark_sensitive();
+    }
+}

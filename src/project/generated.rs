@@ -1,0 +1,95 @@
+//! What the spec generates, and how `generated/` differs from that.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Manifest, Project};
+use crate::finding::Finding;
+use crate::render::persona::{self, Persona};
+use crate::render::{self, Templates};
+use crate::source::Source;
+
+pub const DIRECTORY: &str = "generated";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnDisk {
+    Missing,
+    Current,
+    /// As `generate` left it, from another spec.
+    Stale,
+    /// Not as `generate` left it, or never written by it.
+    Edited,
+}
+
+pub struct File {
+    /// `None` for a file that the spec no longer generates.
+    pub fresh: Option<Arc<Source>>,
+    pub on_disk: OnDisk,
+}
+
+pub struct Generated {
+    pub directory: PathBuf,
+    pub personas: Vec<Persona>,
+    /// By path under the directory.
+    pub files: BTreeMap<String, File>,
+    /// As it is on disk.
+    pub old_manifest: Manifest,
+    pub manifest: Manifest,
+}
+
+impl Generated {
+    /// Renders the spec in memory. `None` if there is no spec, or it cannot be rendered.
+    pub fn of(project: &Project, prune: bool, findings: &mut Vec<Finding>) -> Option<Generated> {
+        let (spec, templates) = (project.spec.as_ref()?, Templates::new(&project.root, project.files));
+        let personas = persona::all(spec, &project.catalogs, &templates, findings)?;
+        let directory = project.root.join(DIRECTORY);
+        let read = |path: &str| {
+            Some(directory.join(path))
+                .filter(|path| path.symlink_metadata().is_ok())
+                .map(|path| project.files.read(&path))
+        };
+        let old_manifest = read(Manifest::NAME).map(|source| Manifest::read(&source?)).transpose();
+        let old_manifest = old_manifest.map_err(|error| findings.push(error)).ok()?.unwrap_or_default();
+        let mut manifest = Manifest { grants: old_manifest.grants.clone(), ..Manifest::default() };
+        let outputs = render::files(spec, &personas, &project.catalogs, &templates, &mut manifest.grants, prune);
+        let mut texts: BTreeMap<String, Option<String>> =
+            old_manifest.files.keys().map(|path| (path.clone(), None)).collect();
+        texts.extend(
+            outputs.map_err(|error| findings.push(error)).ok()?.into_iter().map(|out| (out.path, Some(out.text))),
+        );
+        let mut files = BTreeMap::new();
+        for (path, text) in texts {
+            let hash = text.as_deref().map(Manifest::hash);
+            let on_disk = match read(&path).map(|source| source.map(|source| Manifest::hash(&source.text))) {
+                None if text.is_none() => continue,
+                None => OnDisk::Missing,
+                Some(Ok(found)) if Some(&found) == hash.as_ref() => OnDisk::Current,
+                Some(Ok(found)) if old_manifest.files.get(&path).is_some_and(|own| own.contains(&found)) => {
+                    OnDisk::Stale
+                }
+                Some(_) => OnDisk::Edited,
+            };
+            manifest.files.extend(hash.map(|hash| (path.clone(), [hash].into())));
+            let fresh = text.map(|text| Source::new(directory.join(&path), text));
+            files.insert(path, File { fresh, on_disk });
+        }
+        Some(Generated { directory, personas, files, old_manifest, manifest })
+    }
+
+    /// The entry for a path from the working directory.
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        self.files.get(&path.strip_prefix(&self.directory).ok()?.to_str()?.replace('\\', "/"))
+    }
+
+    /// The files that differ from what the spec generates, each with its path from the working directory.
+    pub fn outdated(&self) -> impl Iterator<Item = (PathBuf, &File)> {
+        let differing = self.files.iter().filter(|(_, file)| file.on_disk != OnDisk::Current);
+        differing.map(|(path, file)| (self.directory.join(path), file))
+    }
+
+    /// What the spec generates under a folder such as `bundle/`.
+    pub fn fresh<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a str, &'a File, &'a Arc<Source>)> {
+        self.files.iter().filter_map(move |(path, file)| Some((path.strip_prefix(folder)?, file, file.fresh.as_ref()?)))
+    }
+}

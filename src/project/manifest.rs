@@ -1,0 +1,67 @@
+//! `generated/.manifest`: the hash of each file that `generate` wrote, and each grant that it ever emitted.
+//!
+//! Every line stands alone, so the two sides of a merge conflict read as their union.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::finding::{Finding, Rule};
+use crate::source::{Source, Span};
+
+const HEADER: &str =
+    "# Written by brickguard. Commit it: it tells your edits from stale output, and remembers grants to revoke.";
+const VERSION: &str = "1";
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Manifest {
+    /// By path under `generated/`. A file has two hashes while it is being replaced.
+    pub files: BTreeMap<String, BTreeSet<String>>,
+    pub grants: BTreeSet<String>,
+}
+
+impl Manifest {
+    pub const NAME: &str = ".manifest";
+
+    /// Line ends are no edit.
+    pub fn hash(text: &str) -> String {
+        Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub fn read(source: &Arc<Source>) -> Result<Manifest, Finding> {
+        let mut manifest = Manifest::default();
+        for (at, line) in source.text.lines().map(str::trim).enumerate() {
+            let is_inside = |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+            match line.split_once(' ').unwrap_or((line, "")) {
+                ("version", VERSION) => {}
+                ("file", rest) if let Some((hash, path)) = rest.split_once(' ').filter(|(_, path)| is_inside(path)) => {
+                    manifest.files.entry(path.into()).or_default().insert(hash.into());
+                }
+                ("grant", rest) if let Ok(grant) = serde_json::from_str(rest) => drop(manifest.grants.insert(grant)),
+                ("" | "#" | "<<<<<<<" | "|||||||" | "=======" | ">>>>>>>", _) => {}
+                (word, _) => {
+                    let help = if word == "version" { "it needs a newer brickguard" } else { "restore it from git" };
+                    let span = Span::new(source, source.line_range(at + 1));
+                    return Err(
+                        Finding::new(Rule::Syntax, &span, "this line of the manifest cannot be read").help(help)
+                    );
+                }
+            }
+        }
+        Ok(manifest)
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut text = format!("{HEADER}\nversion {VERSION}\n");
+        for (path, hash) in self.files.iter().flat_map(|(path, hashes)| hashes.iter().map(move |hash| (path, hash))) {
+            let _ = writeln!(text, "file {hash} {path}");
+        }
+        for grant in &self.grants {
+            let _ = writeln!(text, "grant {}", serde_json::json!(grant));
+        }
+        text
+    }
+}

@@ -1,0 +1,74 @@
+//! A report as text for people or for programs: a file for each format.
+
+pub mod json;
+mod text;
+
+use crate::finding::{Finding, Report};
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Only text is coloured.
+pub fn render(report: &Report, format: Format, colour: bool) -> String {
+    match format {
+        Format::Text => text::render(report, colour),
+        Format::Json => json::render(report),
+    }
+}
+
+pub use text::findings as text_findings;
+
+/// Each fault once, with the targets that it shows in. The findings are in the order of [`Report::tidy`].
+pub fn faults(findings: &[Finding]) -> impl Iterator<Item = (&Finding, Vec<&str>)> {
+    let same = |a: &Finding, b: &Finding| {
+        (a.rule, &a.span, &a.subject, &a.message) == (b.rule, &b.span, &b.subject, &b.message)
+    };
+    findings
+        .chunk_by(same)
+        .map(|same| (&same[0], same.iter().filter_map(|finding| finding.target.as_deref()).collect()))
+}
+
+/// "1 policy", "2 policies".
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {noun}s"),
+    }
+}
+
+/// Users' text on one line, with no character that a terminal or a CI log would act on.
+pub fn inert(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    text.chars().for_each(|c| if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) });
+    line
+}
+
+/// What was checked and what was found, on one line.
+pub fn summary(report: &Report) -> String {
+    let (errors, warnings): (Vec<_>, Vec<_>) = faults(&report.findings).partition(|(finding, _)| finding.is_error());
+    let checked = report.checked;
+    let kinds = [
+        (checked.policies, "policy"),
+        (checked.clusters, "cluster"),
+        (checked.warehouses, "warehouse"),
+        (checked.statements, "statement"),
+    ];
+    let things: Vec<String> =
+        kinds.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).collect();
+    let things = if things.is_empty() { String::new() } else { things.join(", ") + " in " };
+    let mut line = format!(
+        "Checked {things}{}: {}, {}",
+        count(checked.files, "file"),
+        count(errors.len(), "error"),
+        count(warnings.len(), "warning")
+    );
+    for (number, what) in [(report.unchecked(), "unchecked"), (report.excused, "excused")] {
+        line.extend((number > 0).then(|| format!(", {number} {what}")));
+    }
+    line + "."
+}

@@ -1,0 +1,67 @@
+//! `--format text`: each finding with its source line, the cluster that slips through, and what to write instead.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use rayon::prelude::*;
+
+use super::{faults, inert, summary};
+use crate::finding::{Finding, Report, Rule};
+use crate::policy::attribute as attr;
+use crate::source::Span;
+
+/// A longer line is not quoted: it is a whole minified document.
+const LONGEST_LINE: usize = 4096;
+
+pub fn render(report: &Report, colour: bool) -> String {
+    findings(&report.findings, colour) + &summary(report) + "\n"
+}
+
+pub fn findings(findings: &[Finding], colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(120);
+    let faults: Vec<_> = faults(findings).collect();
+    let one = |(finding, targets): &(&Finding, Vec<&str>)| renderer.render(&[group(finding, targets)]) + "\n\n";
+    if faults.len() < 64 { faults.iter().map(one).collect() } else { faults.par_iter().map(one).collect() }
+}
+
+fn group<'a>(finding: &'a Finding, targets: &[&str]) -> Group<'a> {
+    let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.name()));
+    group = group.element(place(&finding.span, AnnotationKind::Primary, None));
+    for (span, label) in &finding.related {
+        group = group.element(place(span, AnnotationKind::Context, Some(inert(label))));
+    }
+    let subject = Some(&finding.subject).filter(|subject| **subject != finding.span.source.name());
+    let notes = [
+        ("subject", subject.cloned()),
+        (
+            if targets.len() == 1 { "target" } else { "targets" },
+            Some(targets.join(", ")).filter(|names| names != "default"),
+        ),
+        ("admits", admitted(finding)),
+        ("help", Some(finding.help.clone())),
+    ];
+    let given = notes.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)));
+    group.elements(given.map(|(name, text)| Level::NOTE.with_name(name).message(inert(&text))))
+}
+
+fn place(span: &Span, kind: AnnotationKind, label: Option<String>) -> Element<'_> {
+    let (source, (line, column)) = (&span.source, span.position());
+    let (whole, name) = (source.line_range(line), inert(&source.name()));
+    if source.is_sensitive() || whole.is_empty() || whole.len() > LONGEST_LINE {
+        let name = label.map_or(name.clone(), |label| format!("{label}: {name}"));
+        return Origin::path(name).line(line).char_column(column).into();
+    }
+    let within = |offset: usize| offset.min(whole.end) - whole.start;
+    let mark = kind.span(within(span.range().start)..within(span.range().end)).label(label);
+    Snippet::source(&source.text[whole.clone()]).line_start(line).path(name).annotation(mark).into()
+}
+
+/// The part of the witness that shows the fault.
+fn admitted(finding: &Finding) -> Option<String> {
+    let witness = finding.witness.as_ref()?.entries();
+    let attribute = finding.attribute.as_deref()?;
+    let costly = [attr::NODE, attr::DRIVER_NODE, attr::WORKERS, attr::MAX_WORKERS, attr::ENGINE, "photon"];
+    let context = costly.into_iter().filter(|path| finding.rule == Rule::CostCeiling && witness.contains_key(*path));
+    let parts = [attr::CLUSTER_TYPE].into_iter().chain(context).chain([attribute]);
+    let show = |path| witness.get(path).map_or_else(|| format!("no {path}"), |value| format!("{path} = {value}"));
+    Some(parts.map(show).collect::<Vec<_>>().join(", "))
+}

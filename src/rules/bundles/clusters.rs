@@ -1,0 +1,109 @@
+//! One cluster: its policy, then the guardrails, and the rules on what it is used for.
+
+use super::{compliance, guardrails};
+use crate::bundle::ClusterRequest;
+use crate::finding::{Finding, Rule};
+use crate::policy::{Cluster, Kind, Policy, attribute as attr};
+use crate::rules::{Context, Doc, Linked};
+use crate::sku::Cloud;
+use crate::source::{Entry, Span};
+
+pub const CLASSIC: Doc = Doc {
+    rule: Rule::ClassicCompute,
+    holds: "A job or pipeline runs on serverless compute, or a reason is written for its classic cluster.",
+    why: "A classic cluster has to be sized, is billed while it starts, and needs its runtime kept up to date.",
+    fix: "Remove the cluster to run serverless. Otherwise use the policy of a persona that has a `reason`, or give \
+          the reason under `exceptions`.",
+};
+
+pub const JOB_IDLE: Doc = Doc {
+    rule: Rule::JobAutoTermination,
+    holds: "A job cluster does not set `autotermination_minutes`.",
+    why: "A job cluster ends with its run. The setting saves nothing, and Databricks can refuse the cluster with \
+          \"Automated clusters do not support autotermination\".",
+    fix: "Remove it. To limit a run, set `timeout_seconds` on the job or task.",
+};
+
+/// A request, with the cluster that it becomes.
+pub struct Case<'a> {
+    pub request: &'a ClusterRequest,
+    pub linked: Option<&'a Linked<'a>>,
+    pub context: &'a Context<'a>,
+    /// As the request states it.
+    pub stated: Cluster,
+    /// As its policy leaves it.
+    pub running: Cluster,
+}
+
+impl Case<'_> {
+    pub fn field(&self, key: &str) -> Option<&Entry> {
+        self.request.spec.as_map()?.get_entry(key)
+    }
+
+    /// The line to edit for an attribute: the one that sets it, or that rules it out, or the cluster's first.
+    pub fn place(&self, path: &str) -> &Span {
+        let set = |path| self.stated.get(path)?.span.as_ref();
+        let instead = match path {
+            attr::WORKERS => self.field("autoscale").map(|entry| &entry.key_span),
+            attr::MIN_WORKERS | attr::MAX_WORKERS => set(attr::WORKERS),
+            attr::NODE | attr::DRIVER_NODE => set(attr::NODE).or(set(attr::POOL)),
+            attr::POOL | attr::DRIVER_POOL => set(attr::POOL).or(set(attr::NODE)),
+            attr::DBUS => set(self.running.shape().size_path()).or(set(attr::NODE)),
+            attr::CLUSTER_TYPE => Some(&self.request.span),
+            _ => None,
+        };
+        set(path).or(instead).unwrap_or(&self.request.body)
+    }
+
+    /// Explains a value that stands on no line, because the client adds it.
+    pub fn added_by_client(&self, path: &str) -> Option<String> {
+        let value = self.stated.value(path).filter(|_| *self.place(path) == self.request.body)?;
+        Some(format!("set `{path}` yourself; left out, it is sent as {value}"))
+    }
+}
+
+pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Context) -> Vec<Finding> {
+    if let Some(unknown) = request.spec.as_unknown() {
+        let message = format!("this compute cannot be checked, because {}", unknown.reason);
+        return vec![Finding::new(Rule::Unchecked, &request.span, message)];
+    }
+    let mut stated = Cluster::request(request.kind, &request.spec);
+    stated.pipeline_photon = request.photon;
+    // One that has an id exists already, and has had all that its policy will supply.
+    let supplier = linked.filter(|_| request.spec.get("cluster_id").is_none());
+    let running = stated.under(supplier.map_or(&Policy::open(&request.span), |linked| linked.policy));
+    let case = Case { request, linked, context, stated, running };
+    let mut findings = compliance::check(&case);
+    guardrails::check(&case, &mut findings);
+    findings.extend(other_clouds(&case).chain(job_idle(&case)).chain(classic(&case)));
+    if request.body != request.span {
+        let in_variable = findings.iter_mut().filter(|finding| finding.span != request.span);
+        in_variable.for_each(|finding| finding.related.push((request.span.clone(), "the cluster is used here".into())));
+    }
+    findings
+}
+
+fn other_clouds(case: &Case) -> impl Iterator<Item = Finding> {
+    Cloud::ALL.into_iter().filter_map(|cloud| {
+        let own = case.context.skus.cloud.filter(|own| *own != cloud)?;
+        let entry = case.field(&format!("{}_attributes", cloud.id())).filter(|e| !e.node.entries().is_empty())?;
+        let message = format!("`{}` is for {cloud}, but the cluster runs on {own}", entry.key);
+        let help = format!("use `{}_attributes`, or set these only in the targets on {cloud}", own.id());
+        Some(Finding::new(Rule::CloudMismatch, &entry.key_span, message).attribute(entry.key.as_str()).help(help))
+    })
+}
+
+fn job_idle(case: &Case) -> Option<Finding> {
+    let entry = case.field(attr::IDLE).filter(|e| case.request.kind == Kind::Job && e.node.as_f64() != Some(0.0))?;
+    let message = format!("`{}` does not apply to a job cluster, which ends with its run", attr::IDLE);
+    Some(Finding::new(Rule::JobAutoTermination, &entry.key_span, message).attribute(attr::IDLE).help("remove it"))
+}
+
+fn classic(case: &Case) -> Option<Finding> {
+    let kind = case.request.kind;
+    (kind != Kind::AllPurpose && case.linked.is_none_or(|linked| linked.reason.is_none())).then(|| {
+        let message = format!("this {kind} runs on a classic cluster, and no reason is written for it");
+        Finding::new(Rule::ClassicCompute, &case.request.span, message)
+            .help("run it serverless, use a persona that has a `reason`, or give the reason under `exceptions`")
+    })
+}

@@ -1,0 +1,88 @@
+//! What a spec must hold beyond the types of its values.
+
+use rustc_hash::FxHashSet;
+
+use super::{Settings, Spec, VERSION, access_mode};
+use crate::finding::{Finding, Rule};
+use crate::policy::Guardrails;
+use crate::source::{Node, Span, Spanned};
+
+fn invalid(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new(Rule::InvalidSpec, span, message)
+}
+
+pub fn documents(documents: &[Node]) -> Option<Finding> {
+    let second = documents.iter().skip(1).find(|document| !document.is_null())?;
+    Some(invalid(&second.span, "the spec is one YAML document, and this is a second").help("remove the `---` above it"))
+}
+
+/// Checked first, since another version may have other keys.
+pub fn version(root: &Node) -> Result<(), Finding> {
+    match root.get("version") {
+        Some(node) if node.scalar_text().is_some_and(|text| text.trim().parse() != Ok(VERSION)) => {
+            let help = format!("this release reads version {VERSION}; a later one needs a newer brickguard");
+            Err(invalid(&node.span, format!("unknown spec version {}", node.span.text())).help(help))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn spec(spec: &Spec) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    names(spec.environments.iter().map(|environment| &environment.name), &mut findings);
+    for settings in spec.environments.iter().map(|environment| &environment.settings).chain([&spec.base]) {
+        names(settings.personas.keys().chain(settings.warehouses.keys()), &mut findings);
+        guardrails(settings, &mut findings);
+        for persona in settings.personas.values() {
+            findings.extend(persona.max_dbus_per_hour.as_ref().and_then(positive));
+            let overrides = persona.libraries.iter().filter(|library| library.as_map().is_none());
+            findings.extend(overrides.map(|node| invalid(&node.span, "a library is a map, such as `{whl: PATH}`")));
+        }
+    }
+    let unexplained = spec.base.exceptions.iter().filter(|exception| exception.reason.trim().is_empty());
+    findings.extend(unexplained.map(|exception| invalid(&exception.reason.span, "an exception needs a reason")));
+    findings
+}
+
+/// These names become file names and bundle keys, on file systems that may ignore letter case.
+fn names<'a>(names: impl Iterator<Item = &'a Spanned<String>>, findings: &mut Vec<Finding>) {
+    let mut seen = FxHashSet::default();
+    for name in names {
+        let plain = name.len() <= 64
+            && name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        if !plain {
+            let help = "use up to 64 letters, digits, `_` and `-`; start with a letter and end with a letter or digit";
+            findings
+                .push(invalid(&name.span, format!("{:?} cannot name a file or a bundle key", name.value)).help(help));
+        } else if !seen.insert(name.to_ascii_lowercase()) {
+            findings.push(invalid(&name.span, format!("the name `{name}` is taken, in this or another letter case")));
+        }
+    }
+}
+
+fn positive(limit: &Spanned<f64>) -> Option<Finding> {
+    (limit.value <= 0.0).then(|| invalid(&limit.span, "`max_dbus_per_hour` must be above 0"))
+}
+
+fn guardrails(settings: &Settings, findings: &mut Vec<Finding>) {
+    let guardrails = &settings.guardrails;
+    if let Some(limit) = &guardrails.max_idle_minutes
+        && !Guardrails::IDLE_MINUTES.contains(&limit.value)
+    {
+        findings.push(invalid(&limit.span, "`max_idle_minutes` must be from 10 to 10000, as Databricks requires"));
+    }
+    findings.extend(guardrails.max_dbus_per_hour.as_ref().and_then(positive));
+    if let Some(modes) = &guardrails.access_modes {
+        findings.extend(modes.is_empty().then(|| invalid(&modes.span, "`access_modes` allows no mode")));
+        for mode in modes.iter() {
+            let unknown = |help| invalid(&mode.span, format!("`{mode}` is not an access mode")).help(help);
+            findings.extend(access_mode(mode).err().map(unknown));
+        }
+    }
+    for (name, definition) in guardrails.custom.iter().filter(|(_, definition)| definition.as_map().is_none()) {
+        let message = format!("the guardrail `{name}` is {}, not a map from attribute to rule", definition.kind());
+        findings.push(invalid(&name.span, message));
+    }
+}

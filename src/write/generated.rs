@@ -1,0 +1,60 @@
+//! Bringing `generated/` up to date.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::{DRAFT, draft, replace};
+use crate::project::Manifest;
+use crate::project::generated::Generated;
+
+/// Writes what differs and removes what the spec no longer generates, edited or not.
+pub fn apply(generated: &Generated) -> Result<()> {
+    let manifest = generated.directory.join(Manifest::NAME);
+    for path in generated.outdated().map(|(path, _)| path).chain([manifest.clone()]) {
+        let mut inside = path.ancestors().take_while(|up| up.starts_with(&generated.directory));
+        if let Some(link) = inside.find(|up| up.is_symlink()) {
+            bail!("{} is a symbolic link, and nothing is written through one", link.display());
+        }
+    }
+    remove_drafts(generated);
+    if generated.outdated().next().is_some() {
+        // While files are replaced, the manifest vouches for both versions, so that a killed run leaves no "edit".
+        let mut both = generated.old_manifest.clone();
+        both.grants.extend(generated.manifest.grants.iter().cloned());
+        for (path, hashes) in &generated.manifest.files {
+            both.files.entry(path.clone()).or_default().extend(hashes.iter().cloned());
+        }
+        replace(&manifest, both.to_text().as_bytes())?;
+    }
+    for (path, file) in generated.outdated() {
+        let done = match &file.fresh {
+            Some(source) => {
+                draft(&path, source.text.as_bytes()).and_then(|draft| Ok(draft.persist(&path).map(drop)?))
+            }
+            None => fs::remove_file(&path).map(|()| remove_empty_folders(&path, &generated.directory)),
+        };
+        done.with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let text = generated.manifest.to_text();
+    if fs::read_to_string(&manifest).is_ok_and(|old| old.replace("\r\n", "\n") == text) {
+        return Ok(());
+    }
+    replace(&manifest, text.as_bytes())
+}
+
+fn remove_empty_folders(removed: &Path, root: &Path) {
+    let _ = removed.ancestors().skip(1).take_while(|up| *up != root).try_for_each(fs::remove_dir);
+}
+
+fn remove_drafts(generated: &Generated) {
+    let paths = generated.outdated().map(|(path, _)| path).chain([generated.directory.join(Manifest::NAME)]);
+    let folders: BTreeSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
