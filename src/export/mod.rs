@@ -1,5 +1,6 @@
 //! What the Databricks CLI prints about a workspace, loaded into the models.
 
+mod catalog;
 mod compute;
 mod gaps;
 mod listing;
@@ -8,6 +9,7 @@ mod workspace;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use catalog::Live;
 pub use compute::{Compute, Link};
 pub use listing::Listing;
 

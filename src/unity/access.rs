@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::privilege::{self, LEGACY_USAGE, MANAGE, USE_CATALOG, USE_SCHEMA};
-use super::{Id, Kind, Model};
+use super::{Class, Id, Kind, Model};
 use crate::source::{Span, Spanned};
 
 /// A USE privilege without which a grant or ownership does nothing.
@@ -41,7 +41,13 @@ impl Model<'_> {
             .collect();
         let (mut gaps, mut seen) = (Vec::new(), FxHashSet::default());
         for (id, object) in self.objects().filter(|(_, o)| o.kind == Kind::Catalog || o.kind.depth() > 1) {
-            let owner = object.owner.iter().map(|owner| (owner.as_str(), &owner.span, None));
+            // Any other owner has to be replaced, not helped.
+            let may_own = |name: &str| self.directory.is_deployer(name) || self.directory.class(name) == Class::Group;
+            let owner = object
+                .owner
+                .iter()
+                .filter(|owner| !count_groups || may_own(owner))
+                .map(|owner| (owner.as_str(), &owner.span, None));
             let grants = object.grants.iter().flat_map(|(name, all)| {
                 let usable = all.iter().filter(|grant| privilege::exists(&grant.privilege, object.kind));
                 usable.map(move |grant| (name.as_str(), &grant.grantee, Some(grant.privilege.as_str())))

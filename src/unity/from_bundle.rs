@@ -7,12 +7,13 @@ use crate::finding::{Finding, Rule};
 use crate::source::{Node, Spanned};
 
 /// A value that is not known offline stands as the placeholder it was written as.
-pub(super) fn text(node: &Node) -> Option<Spanned<String>> {
+fn text(node: &Node) -> Option<Spanned<String>> {
     let text = node.as_unknown().map(|unknown| unknown.text.clone()).or_else(|| node.scalar_text().map(Into::into))?;
     Some(Spanned::new(text, &node.span))
 }
 
-pub(super) fn field(object: &Node, key: &str) -> Option<Spanned<String>> {
+/// A field as text with its place, where an empty one counts as absent.
+pub fn field(object: &Node, key: &str) -> Option<Spanned<String>> {
     text(object.get(key)?).filter(|text| !text.is_empty())
 }
 

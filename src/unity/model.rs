@@ -299,7 +299,7 @@ impl<'a> Model<'a> {
     }
 }
 
-pub(super) fn url_of(text: &Option<Spanned<String>>) -> Option<Spanned<Url>> {
+pub fn url_of(text: &Option<Spanned<String>>) -> Option<Spanned<Url>> {
     text.as_ref().map(|text| Spanned::new(Url::new(text), &text.span))
 }
 

@@ -29,7 +29,7 @@ struct Group {
 #[derive(Default)]
 pub struct Directory {
     groups: FxHashMap<String, Group>,
-    member_of: FxHashMap<String, Vec<String>>,
+    member_of: FxHashMap<String, FxHashSet<String>>,
     application_ids: FxHashMap<String, String>,
     aliases: FxHashMap<String, String>,
     pub deployer: Option<String>,
@@ -66,10 +66,12 @@ impl Directory {
         self.groups.entry(name.into()).or_insert(Group { local, members: None }).local = local;
     }
 
-    /// Each group's members may be set once.
     pub fn set_members(&mut self, name: &str, members: Vec<String>) {
+        for former in self.groups.get_mut(name).and_then(|group| group.members.take()).unwrap_or_default() {
+            self.member_of.entry(former).or_default().remove(name);
+        }
         for member in &members {
-            self.member_of.entry(member.clone()).or_default().push(name.into());
+            self.member_of.entry(member.clone()).or_default().insert(name.into());
         }
         self.groups.entry(name.into()).or_insert(Group { local: false, members: None }).members = Some(members);
     }

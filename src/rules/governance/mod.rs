@@ -1,6 +1,7 @@
 //! The Governance rules, each written once against the model in `unity`.
 
 mod data;
+mod drift;
 mod grants;
 mod judge;
 mod owners;
@@ -15,12 +16,13 @@ use rustc_hash::FxHashSet;
 
 use self::judge::Judge;
 use crate::bundle::SecurableResource;
+use crate::export::Export;
 use crate::finding::{Finding, Report};
 use crate::sku::Cloud;
 use crate::source::{Day, Source};
-use crate::spec::Spec;
+use crate::spec::{Environment, Spec};
 use crate::unity::sql::Script;
-use crate::unity::{self, Inputs};
+use crate::unity::{self, Case, Inputs, Model};
 
 pub const DOCS: &[super::Doc] = &[
     owners::MISSING,
@@ -104,6 +106,31 @@ pub fn check(input: &Input, report: &mut Report) {
         report.findings.extend(same);
     }
     report.findings.extend(lacking.into_finding());
+}
+
+pub struct Audit<'a> {
+    pub export: &'a Export,
+    /// The part of the spec that the workspace should match.
+    pub environment: Option<&'a Environment>,
+    pub cloud: Option<Cloud>,
+    pub today: Day,
+}
+
+/// Applies the rules to an export, and returns the statements that would end its drift from the spec.
+pub fn audit(input: &Audit, report: &mut Report) -> Vec<String> {
+    let declared = input.environment.map(Model::of);
+    let live = input.export.catalog(declared.as_ref(), input.cloud);
+    let mut drift = declared.as_ref().map(|declared| drift::Drift::between(declared, &live));
+    let statements = drift.as_mut().map(drift::Drift::statements).unwrap_or_default();
+    let drifted = drift.map(|drift| drift.findings).unwrap_or_default();
+    report.checked.statements += live.model.objects().skip(1).count();
+    let (label, (elsewhere, paths_elsewhere)) = (input.environment.map(|one| one.name.as_str()), Default::default());
+    let (case, mut lacking) = (Case { label, model: live.model, elsewhere, paths_elsewhere }, Default::default());
+    let mut judge = Judge::new(&case, input.today, true, &mut lacking);
+    apply_all(&mut judge);
+    let findings = judge.findings.into_iter().chain(case.model.findings.iter().cloned()).chain(drifted);
+    report.findings.extend(findings.map(|finding| finding.target(label)));
+    statements
 }
 
 fn apply_all(judge: &mut Judge) {

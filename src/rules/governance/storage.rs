@@ -122,7 +122,14 @@ fn admins(judge: &mut Judge, id: Id, object: &Object) {
 fn unbound(judge: &mut Judge, id: Id, object: &Object) {
     let name = judge.model.name(id);
     let (message, help) = match object.bound {
-        None => return judge.cannot_tell(Rule::UnboundStorage, id, &object.span, format!("{name} is not in the spec")),
+        None => {
+            return judge.cannot_tell(
+                Rule::UnboundStorage,
+                id,
+                &object.span,
+                format!("nothing says whether {name} is bound"),
+            );
+        }
         Some(false) if object.origin == Origin::Spec => {
             ("every workspace can use this environment's storage".into(), "list the environment's `workspaces`")
         }

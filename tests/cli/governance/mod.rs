@@ -1,5 +1,6 @@
 //! Ownership, grants and storage.
 
+mod exports;
 mod generated;
 mod spec_rules;
 mod sql_files;
