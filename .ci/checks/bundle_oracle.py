@@ -7,7 +7,8 @@ from typing import Any
 from _support import SHARED, brickguard, require
 
 
-def follow(tree: Any, pointer: str) -> Any:
+def follow(document: str, pointer: str) -> object:
+    tree = json.loads(document)
     for step in pointer.split("/")[1:]:
         tree = tree[int(step)] if isinstance(tree, list) else (tree or {}).get(step)
     return tree
@@ -22,7 +23,7 @@ def disagreement(root: Path, run: dict[str, Any]) -> str | None:
     if "error" in run:
         return None
     # The values that a case allows to differ are compared too, but for paths, which stay as they are written.
-    found = json.dumps(follow(json.loads(done.stdout), run["pointer"]), sort_keys=True).replace('"./', '"')
+    found = json.dumps(follow(done.stdout, run["pointer"]), sort_keys=True).replace('"./', '"')
     recorded = json.dumps(run["expect"], sort_keys=True)
     return None if found == recorded else f"{run['pointer']} is\n{found}\nrecorded:\n{recorded}"
 

@@ -99,9 +99,17 @@ impl Coercion<'_> {
                 self.log.fault(if finding.is_error() { finding.severity(severity) } else { finding });
             }
             None if LEAD_TO_COMPUTE.split(' ').any(|field| field == meant) => self.log.fault(finding),
+            None if resource.is_some() && self.path.last().is_some_and(|key| is_of_a_cluster(key)) => {
+                self.log.fault(finding.severity(Severity::Warning));
+            }
             None => self.log.aside(finding),
         }
     }
+}
+
+/// A cluster or one of its fields, which may have been written at the wrong level.
+fn is_of_a_cluster(key: &str) -> bool {
+    matches!(key, "new_cluster" | "job_clusters" | "clusters") || fields::field("compute.ClusterSpec", key).is_some()
 }
 
 fn whole_number(node: &Node) -> Option<i64> {

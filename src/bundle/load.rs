@@ -37,6 +37,9 @@ pub fn from_root(path: &Path, files: &Files, log: &mut Log) -> Option<Bundle> {
         loader.log.refuse(invalid(&Span::start_of(&source), message));
     }
     let root = loader.parse(&source)?;
+    if root.is_null() {
+        loader.log.refuse(invalid(&root.span, "the root file is empty").help("it needs at least `bundle.name`"));
+    }
     let patterns = walk::items(&root, "include").to_vec();
     loader.absorb(root);
     let mut seen: FxHashSet<_> = roots.into_iter().chain([path]).collect();

@@ -62,6 +62,11 @@ impl Case<'_> {
     }
 }
 
+/// A cluster with an id is an export of one that runs. It has had all that its policy will supply.
+pub fn exists(request: &ClusterRequest) -> bool {
+    request.spec.get("cluster_id").is_some()
+}
+
 pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Context) -> Vec<Finding> {
     if let Some(unknown) = request.spec.as_unknown() {
         let message = format!("this compute cannot be checked, because {}", unknown.reason);
@@ -69,8 +74,7 @@ pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Contex
     }
     let mut stated = Cluster::request(request.kind, &request.spec);
     stated.pipeline_photon = request.photon;
-    // One that has an id exists already, and has had all that its policy will supply.
-    let supplier = linked.filter(|_| request.spec.get("cluster_id").is_none());
+    let supplier = linked.filter(|_| !exists(request));
     let running = stated.under(supplier.map_or(&Policy::open(&request.span), |linked| linked.policy));
     let case = Case { request, linked, context, stated, running };
     let mut findings = compliance::check(&case);

@@ -1,6 +1,6 @@
 //! A cluster against its own policy.
 
-use super::clusters::Case;
+use super::clusters::{Case, exists};
 use crate::bundle::PolicyLink;
 use crate::finding::{Finding, Rule, Severity};
 use crate::policy::{Certainty, Kind, Objection, Scalar, Values, attribute as attr};
@@ -24,6 +24,7 @@ pub const VIOLATION: Doc = Doc {
           `apply_policy_default_values: true`.",
 };
 
+const WANTS_DEFAULTS: &str = "apply_policy_default_values";
 const SIZE: [&str; 3] = [attr::WORKERS, attr::MIN_WORKERS, attr::MAX_WORKERS];
 const MACHINES: [&str; 4] = [attr::NODE, attr::DRIVER_NODE, attr::POOL, attr::DRIVER_POOL];
 
@@ -81,11 +82,17 @@ pub fn causes<'a>(case: &Case, objections: &'a [Objection<'a>]) -> impl Iterator
 
 fn violation(case: &Case, linked: &Linked, objection: &Objection) -> Finding {
     let Objection { path, element, certainty, message, .. } = objection;
+    let is_absent = objection.span.is_none();
+    if let Some(flag) = case.field(WANTS_DEFAULTS).filter(|_| is_absent && element.default().is_some())
+        && let Some(unknown) = flag.node.as_unknown()
+    {
+        let message = format!("whether `{path}` takes the policy's default is not known, because {}", unknown.reason);
+        return Finding::new(Rule::Unchecked, &flag.node.span, message).attribute(path);
+    }
     let rule = if *certainty == Certainty::Unknown { Rule::Unchecked } else { Rule::PolicyViolation };
     let finding = Finding::new(rule, case.place(path), message)
         .attribute(path)
         .related(&element.key_span, format!("the rule in policy `{}`", linked.name));
-    let is_absent = objection.span.is_none();
     let inherited = path.strip_prefix(attr::TAGS).and_then(|key| case.request.inherited_tags.as_ref()?.get(key));
     let is_refused = |value| matches!(element.allowed.values.contains(&value), Ok(false));
     match certainty {
@@ -98,7 +105,7 @@ fn violation(case: &Case, linked: &Linked, objection: &Objection) -> Finding {
             let help = format!("the {owner} has this tag, but a policy may not count that; set it on the cluster too");
             finding.severity(Severity::Warning).help(help)
         }
-        _ if is_absent && case.field("cluster_id").is_some() => {
+        _ if is_absent && exists(case.request) => {
             finding.help("the cluster may be older than this rule; edit it to bring it in line")
         }
         _ if is_absent && element.default().is_some() && case.running.shape().has(path) => {
@@ -111,7 +118,7 @@ fn violation(case: &Case, linked: &Linked, objection: &Objection) -> Finding {
 /// Databricks refuses a job or pipeline cluster that gets idle minutes from its policy's default.
 fn defaulted_idle(case: &Case, linked: &Linked) -> Option<Finding> {
     let element = linked.policy.element(attr::IDLE).filter(|element| element.allowed.absent)?;
-    let flag = case.field("apply_policy_default_values").filter(|_| case.stated.wants_defaults())?;
+    let flag = case.field(WANTS_DEFAULTS).filter(|_| case.stated.wants_defaults())?;
     element.default().filter(|minutes| case.request.kind != Kind::AllPurpose && minutes.as_f64() != Some(0.0))?;
     let message = format!("this takes the policy's default for `{}`, which only all-purpose clusters have", attr::IDLE);
     let finding = Finding::new(Rule::PolicyViolation, &flag.key_span, message).attribute(attr::IDLE);

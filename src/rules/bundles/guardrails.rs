@@ -1,9 +1,9 @@
 //! The guardrails, held against a cluster as its policy leaves it.
 
-use super::clusters::Case;
+use super::clusters::{Case, exists};
 use super::compliance;
 use crate::finding::{Finding, Rule};
-use crate::policy::{Allowed, Certainty, Kind, Scalar, Setting, Values, attribute as attr};
+use crate::policy::{Allowed, Certainty, Kind, Policy, Scalar, Setting, Values, attribute as attr};
 use crate::rules::policies;
 
 /// `findings` holds what the cluster's policy says of it. An attribute that the policy refuses is not reported again.
@@ -39,7 +39,7 @@ fn may_be_supplied(case: &Case, path: &str) -> bool {
         Some(linked) => linked.policy.unseen.is_some() && linked.policy.element(path).is_none(),
         None => case.request.policy.is_some(),
     };
-    is_hidden && case.running.get(path).is_none() && case.field("cluster_id").is_none()
+    is_hidden && case.running.get(path).is_none() && !exists(case.request)
 }
 
 /// A value that a policy supplies is that policy's fault, if the run checks the policy.
@@ -87,7 +87,7 @@ fn required_tag(case: &Case, key: &str) -> Option<Finding> {
 
 fn cost(case: &Case) -> Option<Finding> {
     let limit = case.context.guardrails.max_dbus_per_hour?;
-    let is_capped = |policy: &crate::policy::Policy| policy.allowed(attr::DBUS).values.ceiling() <= limit;
+    let is_capped = |policy: &Policy| policy.allowed(attr::DBUS).values.ceiling() <= limit;
     match case.running.dbus_per_hour(case.context.skus) {
         Ok(dbus) => (dbus > limit).then(|| {
             let message = format!("the cluster can use {dbus} DBUs an hour, but the guardrails allow {limit}");
@@ -119,14 +119,20 @@ fn node_types<'a>(case: &'a Case) -> impl Iterator<Item = Finding> + 'a {
     stated.filter_map(|path| Some((path, case.stated.settings.get(path)?))).flat_map(|(path, Setting { value, .. })| {
         let ids = value.as_ref().map(Scalar::literal).unwrap_or_default();
         let named = ids.split(',').filter(|id| !id.is_empty());
-        let faults = named.filter_map(|id| policies::node_type(id, path, case.place(path), case.context.skus));
+        let faults = named.filter_map(|id| {
+            let mut finding = policies::node_type(id, path, case.place(path), case.context.skus)?;
+            // Only a name that is spelt out can be replaced: not a list, nor text that holds a reference.
+            let is_spelt_out = finding.span.text().trim_matches(['"', '\'']) == id;
+            finding.repair = finding.repair.take().filter(|_| is_spelt_out);
+            Some(finding)
+        });
         faults.chain(value.as_ref().err().map(|unknown| unchecked(case, path, &unknown.reason))).collect::<Vec<_>>()
     })
 }
 
 /// A cluster that exists already was accepted with the tags that it has.
 fn tags<'a>(case: &'a Case) -> impl Iterator<Item = Finding> + 'a {
-    let tags = case.field("custom_tags").filter(|_| case.field("cluster_id").is_none());
+    let tags = case.field("custom_tags").filter(|_| !exists(case.request));
     tags.into_iter()
         .flat_map(|tags| tags.node.entries())
         .filter_map(|tag| policies::tag(&tag.key, tag.node.as_str(), &tag.node.span, case.context.skus.cloud))

@@ -142,7 +142,8 @@ targets:
                 spark_conf: [a] # <- bundle-invalid [prod]
           tasks:
             - task_key: a
-              new_clutser: {} # <- bundle-invalid [prod]";
+              new_clutser: {} # <- bundle-invalid [prod]
+              policy_id: ABC # <- bundle-invalid [prod]";
     let project = project(FOR_JOBS, &(job(&["node_type_id: m5.xlarge"]) + targets));
     finds_as_marked(&project, "").exits(1).says("did you mean `num_workers`?");
     project.check("-t dev").exits(0);
@@ -177,6 +178,9 @@ fn a_default_value_counts_only_when_the_cluster_asks_for_it() {
 
     let silent = job(&["node_type_id: m5.xlarge"]).replace("new_cluster:", "new_cluster: # <- policy-violation");
     finds_as_marked(&project(&policy, &silent), "").exits(1).says("apply_policy_default_values");
+
+    let undecided = job(&["node_type_id: m5.xlarge", "apply_policy_default_values: ${var.asks} # <- unchecked"]);
+    finds_as_marked(&project(&policy, &(undecided + "\nvariables: {asks: }")), "").exits(0);
 
     // Whether a job's tag satisfies the policy is unconfirmed, so that is only a warning.
     finds_as_marked(&project(&policy, &format!("{silent}\n      tags: {{team: data}}")), "").exits(0);

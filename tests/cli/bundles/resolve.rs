@@ -198,6 +198,7 @@ fn it_fails_where_the_cli_fails() {
         let run = bundle(text).run(&format!("resolve {arguments}")).exits(1).says(message);
         assert_eq!(run.stdout, "");
     }
+    Sandbox::with(&[("databricks.yml", "")]).run("resolve").exits(1).says("the root file is empty");
     Sandbox::with(&[]).run("resolve").exits(2).says("no databricks.yml");
 }
 
