@@ -215,7 +215,10 @@ impl Run<'_> {
             securables: &securables,
             today: self.today,
         };
-        governance::check(&input, report);
+        let mut own = Report::default();
+        governance::check(&input, &mut own);
+        own.findings.retain(|finding| finding.target.as_ref().is_none_or(|target| self.project.selects(target)));
+        report.absorb(own);
     }
 
     fn spec(&self, generated: &Generated, report: &mut Report) {

@@ -54,7 +54,8 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
         "Operations": [{"op": "remove", "path": "entitlements", "value": [{"value": "allow-cluster-create"}]}],
     });
     add_body(folder, "remove_cluster_create", &patch);
-    let declared = settings.principals.groups.keys().map(|name| name.as_str());
+    let declared = settings.principals.groups.keys().chain(settings.personas.values().flat_map(|one| &one.groups));
+    let declared = declared.map(|name| name.as_str());
     let groups: indexmap::IndexSet<_> =
         ["users"].into_iter().chain(declared).filter(|name| *name != "admins").collect();
     add_body(folder, "groups", &json!(groups));

@@ -92,6 +92,10 @@ fn usage(judge: &mut Judge) {
             judge.cannot_tell(Rule::UsageMissing, gap.object, span, format!("nothing names {container}"));
             continue;
         }
+        if model.directory.class(&gap.principal) == Class::Unknown {
+            judge.placeholder(Rule::UsageMissing, gap.object, span, &gap.principal);
+            continue;
+        }
         let message = format!(
             "`{}` cannot reach {} without {} on {container}",
             judge.label(&gap.principal),

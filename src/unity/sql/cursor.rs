@@ -80,7 +80,10 @@ impl<'a> Cursor<'a> {
         if target.parts.first().is_some_and(|root| root == "hive_metastore") && target.kind_at(0) == Kind::Catalog {
             return Err(self.unchecked(0, "`hive_metastore` is outside Unity Catalog"));
         }
-        self.script.statements.push(Statement { span, target, actions });
+        // delta.`/a/path` names files, not a securable.
+        if !target.parts.last().is_some_and(|name| name.contains('/')) {
+            self.script.statements.push(Statement { span, target, actions });
+        }
         Ok(())
     }
 

@@ -143,7 +143,8 @@ pub fn alter(cursor: &mut Cursor) -> Read<()> {
             cursor.at += 1;
         }
     }
-    if actions.is_empty() { Ok(()) } else { cursor.emit(span, target, actions) }
+    let is_harmless = actions.is_empty();
+    cursor.emit(span, target, actions).or_else(|outside| if is_harmless { Ok(()) } else { Err(outside) })
 }
 
 /// `ADD COLUMN c STRING MASK f`, as opposed to a column that is called `mask`.

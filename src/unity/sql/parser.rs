@@ -64,7 +64,10 @@ fn statement(cursor: &mut Cursor) -> Read<()> {
 
 /// USE CATALOG and USE SCHEMA.
 fn choose(cursor: &mut Cursor) -> Read<()> {
+    // If the name cannot be read, the former choice must not stand in for it.
+    cursor.session.schema.clear();
     if cursor.tokens.len() > 2 && cursor.eat("CATALOG") {
+        cursor.session.catalog.clear();
         cursor.session.catalog = match cursor.peek().map(|token| token.class) {
             Some(Class::Text) => cursor.string()?.to_lowercase(),
             _ => cursor.name(Kind::Catalog)?.parts.remove(0),

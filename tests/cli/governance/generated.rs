@@ -1,42 +1,76 @@
 //! The generated SQL, script and jobs.
 
-use std::collections::BTreeSet;
-
 use brickguard::source::Source;
 use brickguard::unity::sql::{Action, Script};
 use brickguard::unity::{Paths, Url, quote};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{ESTATE, estate, findings, generate};
+use super::{ESTATE, estate, findings_in};
+use crate::sandbox::Sandbox;
+
+fn generated() -> Sandbox {
+    let sandbox = Sandbox::with(&[("brickguard.yml", ESTATE)]);
+    sandbox.run("generate").exits(0);
+    sandbox
+}
 
 #[test]
 fn files() {
-    let files = generate(ESTATE, &mut BTreeSet::new(), false);
-    for folder in ["sql/", "api/", "audit/", "bundle/"] {
-        let inside = files.iter().filter(|(path, _)| path.starts_with(folder));
-        let text: String = inside.map(|(path, text)| format!("==> {path}\n{text}")).collect();
-        insta::assert_snapshot!(folder.trim_end_matches('/'), text);
+    let files = generated().tree("generated");
+    for (name, start) in [("sql", "sql/"), ("api", "api/"), ("audit", "audit/"), ("bundle", "bundle/jobs")] {
+        let inside = files.iter().filter(|(path, _)| path.starts_with(start));
+        insta::assert_snapshot!(name, inside.map(|(path, text)| format!("==> {path}\n{text}")).collect::<String>());
     }
 }
 
 #[test]
-fn the_ddl_passes_without_its_spec() {
-    let files = generate(ESTATE, &mut BTreeSet::new(), false);
-    let ddl: Vec<_> =
-        files.iter().filter(|(path, _)| path.starts_with("sql/")).map(|(p, t)| (p.as_str(), t.as_str())).collect();
-    let found = findings(&ddl);
-    assert!(found.len() == 1 && found[0].starts_with("unchecked"), "{found:#?}");
+fn the_ddl_passes_with_and_without_its_spec() {
+    let (sandbox, copy) = (generated(), Sandbox::with(&[]));
+    assert_eq!(findings_in(&sandbox, ""), [""; 0]);
+    sandbox.tree("generated/sql").iter().for_each(|(path, text)| copy.write(path, text));
+    assert_eq!(copy.check("").exits(0).rules(), ["unchecked"]);
+}
+
+#[test]
+fn a_template_that_leaves_out_owners_or_usage_is_refused() {
+    for (template, rule) in [("50_owners", "owner-missing"), ("40_grants", "usage-missing")] {
+        let sandbox = Sandbox::with(&[("brickguard.yml", ESTATE), (&format!("templates/sql/{template}.sql.tera"), "")]);
+        sandbox.run("generate").exits(1).says(rule);
+        assert!(!sandbox.path("generated/sql").exists());
+    }
+}
+
+#[test]
+fn an_edit_to_the_ddl_is_judged_where_it_stands() {
+    let sandbox = generated();
+    sandbox.edit("generated/sql/default/50_owners.sql", "`scratch` OWNER TO `platform`", "`scratch` OWNER TO `a@b.c`");
+    let found = findings_in(&sandbox, "");
+    assert!(
+        found.contains(&"owner-not-group: ALTER VOLUME `shop`.`bronze`.`scratch` OWNER TO `a@b.c`;".into()),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_damaged_record_of_a_grant_never_reaches_the_sql() {
+    let sandbox = generated();
+    sandbox.edit("generated/.manifest", "READ FILES", "READ FILES ON x FROM y; DROP CATALOG shop; --");
+    sandbox.run("generate").exits(1).says("damaged");
+    sandbox.run("generate --prune").exits(0);
+    assert!(!sandbox.tree("generated").values().any(|text| text.contains("DROP")));
 }
 
 #[test]
 fn a_grant_that_leaves_the_spec_is_revoked_until_pruned() {
-    let mut ledger = BTreeSet::new();
-    let mut revokes = |spec: &str, prune| {
-        let files = generate(spec, &mut ledger, prune);
+    let sandbox = Sandbox::with(&[]);
+    let revokes = |spec: &str, prune| {
+        sandbox.write("brickguard.yml", spec);
+        sandbox.run(if prune { "generate --prune" } else { "generate" }).exits(0);
+        let files = sandbox.tree("generated/sql/default");
         assert!(!files.values().any(|text| text.contains("DROP")));
         let lines =
-            files.iter().flat_map(|(path, text)| text.lines().map(move |line| format!("{} {line}", &path[12..14])));
+            files.iter().flat_map(|(path, text)| text.lines().map(move |line| format!("{} {line}", &path[..2])));
         lines.filter(|line| line.contains(" REVOKE ")).collect::<Vec<_>>()
     };
     assert_eq!(revokes(ESTATE, false), [""; 0]);

@@ -176,11 +176,12 @@ fn what_databricks_would_refuse_is_an_invalid_spec() {
         ("  pii_cleared: privacy\n", "", "pii:"),
         ("credential: lake_role", "credential: lake", "credential:"),
         ("warehouse: ops", "warehouse: op", "warehouse:"),
-        ("warehouse: ops", "warehouse: ops\n  audit_schedule: 0 6 * * *", "audit_schedule:"),
         ("22222222-2222-4222-8222-222222222222", "loader-app", "loader:"),
         ("arn:aws:iam::123456789012:role/lake", "/subscriptions/1", "identity:"),
         ("[4200]", "[4100]", "read_only_workspaces:"),
     ] {
         breaks(&[(from, to)], &format!("invalid-spec: {line}"));
     }
+    let unix_cron = estate(&[("warehouse: ops", "warehouse: ops\n  audit_schedule: 0 6 * * *")]);
+    assert!(findings(&[("brickguard.yml", &unix_cron)]).contains(&"invalid-spec: audit_schedule: 0 6 * * *".into()));
 }

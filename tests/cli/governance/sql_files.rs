@@ -92,7 +92,7 @@ fn what_is_not_governance_is_passed_over() {
     let sql = r"SELECT 'GRANT x ON y TO users;', `;GRANT`, grant FROM t; -- GRANT SELECT ON t TO users
         /* GRANT /* nested */ SELECT ON t TO users; */ CREATE OR REPLACE TEMPORARY VIEW v AS SELECT r'\';
         CREATE WIDGET TEXT w DEFAULT 'a'; SHOW GRANTS ON TABLE t; SHOW CREATE TABLE t; ALTER TABLE t ADD COLUMN mask INT;
-        CREATE OR REFRESH STREAMING TABLE s AS SELECT 1; EXECUTE IMMEDIATE 'SELECT 1'; SET x = 1;;";
+        CREATE OR REFRESH STREAMING TABLE s AS SELECT 1; EXECUTE IMMEDIATE 'SELECT 1'; SET x = 1; CREATE TABLE delta.`/a/b` (c INT);;";
     assert_eq!(findings(&[("own.sql", sql)]), [""; 0]);
     last_line_has(&format!("{sql}\nGRANT BROWSE ON CATALOG shop TO users"), &["workspace-local-group"]);
 }
@@ -104,6 +104,7 @@ fn what_cannot_be_read_is_unchecked() {
         "GRANT ${what} ON CATALOG shop TO solo",
         "GRANT SELECT ON SHARE s TO RECIPIENT r",
         "GRANT SELECT ON hive_metastore.a.b TO users",
+        "USE shop.gold; USE CATALOG IDENTIFIER(lower('X')); DROP TABLE t",
         "DENY SELECT ON t TO solo",
         "ALTER CATALOG shop OWNER TO current_user()",
         "ALTER SCHEMA shop.bronze OWNER TO",
