@@ -81,7 +81,7 @@ impl<'a> Cursor<'a> {
             return Err(self.unchecked(0, "`hive_metastore` is outside Unity Catalog"));
         }
         // delta.`/a/path` names files, not a securable.
-        if !target.parts.last().is_some_and(|name| name.contains('/')) {
+        if target.kind != Kind::Table || !target.parts[2].contains('/') {
             self.script.statements.push(Statement { span, target, actions });
         }
         Ok(())
