@@ -44,7 +44,10 @@ def validate(name: str, document: dict[str, Any]) -> None:
 
 def load(kind: str, name: str, body: dict[str, Any]) -> None:
     loaded = getattr(importlib.import_module(f"databricks.bundles.{kind}"), name).from_dict(body)
-    require(set(loaded.as_dict()) == {key for key, value in body.items() if value}, f"{name} lost fields of {body}")
+    require(
+        set(loaded.as_dict()) == {key for key, value in body.items() if value not in ([], {})},
+        f"{name} lost fields of {body}",
+    )
 
 
 def use_cluster(name: str, cluster: dict[str, Any], is_pipeline: bool) -> None:
