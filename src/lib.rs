@@ -3,6 +3,7 @@
 pub mod adopt;
 pub mod bundle;
 pub mod cli;
+pub mod diff;
 pub mod export;
 pub mod finding;
 pub mod policy;

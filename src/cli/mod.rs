@@ -1,12 +1,14 @@
 //! The command line: a file per command. Only this layer prints or decides an exit code.
 
 mod check;
+mod diff;
 mod explain;
 mod generate;
 mod init;
 mod resolve;
 mod schema;
 mod skus;
+mod snapshot;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -37,6 +39,8 @@ enum Command {
     Generate(generate::Args),
     Check(check::Args),
     Resolve(resolve::Args),
+    Diff(diff::Args),
+    Snapshot(snapshot::Args),
     Skus(skus::Args),
     Explain(explain::Args),
     Schema(schema::Args),
@@ -75,6 +79,8 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Generate(args) => generate::run(args),
         Command::Check(args) => check::run(args),
         Command::Resolve(args) => resolve::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Snapshot(args) => snapshot::run(args),
         Command::Skus(args) => skus::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Schema(args) => schema::run(args),

@@ -21,6 +21,8 @@ pub enum Name {
     Policy,
     /// What `check --format json` prints
     Report,
+    /// What `diff --format json` prints
+    Diff,
 }
 
 impl Name {
@@ -29,6 +31,7 @@ impl Name {
         let schema = match self {
             Name::Spec => spec::schema(generator),
             Name::Policy => generator.into_root_schema_for::<policy::schema::Definition>(),
+            Name::Diff => generator.into_root_schema_for::<report::diff::json::Diff>(),
             Name::Report => generator.into_root_schema_for::<report::json::Report>(),
         };
         let schema: Value = json!(schema);

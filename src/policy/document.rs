@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Policy, attribute as attr, element};
-use crate::finding::{Finding, Rule};
+use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Entry, Map, Node, Span, Text, Value, json, nearest};
 
 const DEFINITION: &str = "definition";
@@ -193,7 +193,10 @@ fn check_fields(object: &Node, findings: &mut Vec<Finding>) {
             }
             key => {
                 if let Some(field) = misspelt_field(key) {
-                    let finding = invalid(key_span, format!("the API has no field `{key}`"));
+                    // The API ignores it, which matters to the guardrails only if it holds the rules.
+                    let holds_rules = [DEFINITION, FAMILY, OVERRIDES].contains(&field);
+                    let severity = if holds_rules { Severity::Error } else { Severity::Warning };
+                    let finding = invalid(key_span, format!("the API has no field `{key}`")).severity(severity);
                     findings.push(finding.help(format!("did you mean `{field}`?")));
                 }
                 continue;

@@ -43,7 +43,9 @@ impl Guardrails {
     /// The access modes with their aliases.
     pub fn modes(&self) -> Allowed {
         let modes = self.access_modes.iter().map(String::as_str);
-        Allowed::required(Values::only(modes.clone().chain(modes.filter_map(|mode| attr::alias(mode)))))
+        Allowed::required(Values::only(
+            modes.clone().chain(modes.filter_map(|mode| -> Option<&str> { attr::alias(mode) })),
+        ))
     }
 }
 

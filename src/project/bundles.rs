@@ -1,6 +1,6 @@
 //! Finding the bundles among some files, and resolving their targets.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -48,8 +48,7 @@ impl Bundles {
         inventory.files.iter().filter(|file| is_root(file, files)).for_each(|file| add(file.path.clone()));
         let may_be_part = inventory.files.iter().any(|file| has_extension(&file.path, &["yml", "yaml"]));
         if may_be_part || inventory.has_spec || project.declared_cloud(None).is_none() && !inventory.files.is_empty() {
-            let starts: BTreeSet<&PathBuf> = inventory.starts.iter().collect();
-            let above = starts.into_iter().filter_map(|start| find_above(start, &ROOT_NAMES));
+            let above = inventory.starts.iter().filter_map(|start| find_above(start, &ROOT_NAMES));
             above
                 .map(|path| File { path, named: false })
                 .filter(|file| is_root(file, files))

@@ -60,6 +60,8 @@ pub struct Contents {
     pub strays: Vec<Span>,
     /// Whether a real bundle includes the personas' fragment, and so resolves the references in it.
     pub includes_personas: bool,
+    /// Whether a Terraform plan or state is among the files.
+    pub has_plan: bool,
     /// The cloud that the workspace hosts agree on.
     pub host: Option<Cloud>,
     pub report: Report,
@@ -78,6 +80,7 @@ struct Batch {
     deployments: Vec<Deployment>,
     fragments: Vec<(Arc<Source>, bool)>,
     index: Vec<(Text, PathBuf)>,
+    has_plan: bool,
     report: Report,
 }
 
@@ -125,6 +128,7 @@ impl Contents {
         for batch in batches {
             contents.report.absorb(batch.report);
             contents.policies.extend(batch.kept);
+            contents.has_plan |= batch.has_plan;
             contents.deployments.extend(batch.deployments);
             batch.families.iter().for_each(|document| contents.families.learn(document));
             batch.index.into_iter().for_each(|(key, path)| contents.index.entry(key).or_default().push(path));
@@ -228,10 +232,11 @@ const BATCH: usize = 16;
 fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Visit) -> Batch {
     let mut batch = Batch::default();
     for file in files {
-        let read = documents::read(&file.path, file.named, project.files);
+        let read = documents::read(&file.path, file.named, project);
         batch.report.checked.files += usize::from(read.is_ours());
         batch.deployments.extend(read.deployments);
         batch.fragments.extend(read.fragment);
+        batch.has_plan |= read.is_plan;
         batch.report.findings.extend(read.findings);
         for document in read.policies {
             batch.families.extend(document.defines_family.then(|| document.clone()));

@@ -1,6 +1,6 @@
 //! Finding the files below some paths, and the spec that governs each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -9,11 +9,13 @@ use ignore::{WalkBuilder, WalkState};
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Finding, Rule};
-use crate::source::{Span, absolute, normalize};
+use crate::source::{Files, Span, absolute, normalize};
 use crate::{spec, terraform};
 
 /// The path under which the caller puts standard input into [`crate::source::Files`].
 pub const STDIN: &str = "<stdin>";
+
+pub const SNAPSHOT: &str = "brickguard.snap";
 
 const DATA: [&str; 3] = ["json", "yml", "yaml"];
 pub(super) const TEMPLATES: [&str; 4] = ["tpl", "tftpl", "tmpl", "j2"];
@@ -36,8 +38,10 @@ pub struct Inventory {
     pub whole: bool,
     /// In path order.
     pub files: Vec<File>,
+    /// Those among the files, and those above them.
+    pub snapshots: BTreeSet<PathBuf>,
     /// Where the search started.
-    pub starts: Vec<PathBuf>,
+    pub starts: BTreeSet<PathBuf>,
     /// What could not be listed.
     pub findings: Vec<Finding>,
 }
@@ -50,11 +54,20 @@ fn is_spec(path: &Path) -> bool {
     path.file_name().is_some_and(|name| spec::FILE_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)))
 }
 
-fn is_candidate(path: &Path) -> bool {
+/// A file that the user names is a spec by its content, whatever it is called.
+fn reads_like_spec(path: &Path) -> bool {
+    let has = |text: &str, key: &str| text.lines().any(|line| line.starts_with(key));
+    has_extension(path, &DATA[1..])
+        && Files::default().read(path).is_ok_and(|own| has(&own.text, "version:") && has(&own.text, "cloud:"))
+}
+
+/// Whether a file in a directory is worth opening.
+pub fn is_candidate(path: &Path) -> bool {
     has_extension(path, &DATA)
         || has_extension(path, &["sql"])
         || has_extension(path, &TEMPLATES)
         || terraform::is_terraform(path)
+        || path.ends_with(SNAPSHOT)
 }
 
 /// The nearest file of one of these names, in a directory or above it within its git repository.
@@ -73,6 +86,16 @@ pub(super) fn find_above(directory: &Path, names: &[&str]) -> Option<PathBuf> {
 /// The spec that governs a directory.
 pub fn find_spec(directory: &Path) -> Option<PathBuf> {
     find_above(directory, &spec::FILE_NAMES)
+}
+
+/// The snapshot that covers a directory: the nearest, unless the directory's spec is nearer.
+pub fn find_snapshot(directory: &Path) -> Option<PathBuf> {
+    find_above(directory, &[SNAPSHOT, spec::FILE_NAMES[0], spec::FILE_NAMES[1]]).filter(|path| path.ends_with(SNAPSHOT))
+}
+
+/// The directory of the spec above a directory, else of the bundle.
+pub fn find_root(directory: &Path) -> Option<PathBuf> {
+    Some(find_spec(directory).or_else(|| find_above(directory, &crate::bundle::ROOT_NAMES))?.parent()?.into())
 }
 
 /// With no paths, the working directory. A path that does not exist is an error.
@@ -94,10 +117,13 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
         let outer = governing
             .entry(directory.into())
             .or_insert_with(|| find_spec(directory).or_else(|| find_spec(Path::new(""))));
+        let is_spec = |path: &Path| is_spec(path) || !is_directory && reads_like_spec(path);
         let mut specs: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
         let group = inventories.entry(outer.clone()).or_default();
         group.findings.extend(findings);
-        group.starts.push(directory.into());
+        if group.starts.insert(directory.into()) && start != Path::new(STDIN) {
+            group.snapshots.extend(find_snapshot(directory));
+        }
         for path in files.iter().filter(|path| is_spec(path)) {
             let group = inventories.entry(Some(path.clone())).or_default();
             (group.has_spec, group.whole) = (true, group.whole || is_directory);
@@ -108,17 +134,21 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
         }
         for path in files.into_iter().filter(|path| !is_spec(path)) {
             let inner = path.ancestors().take_while(|_| !specs.is_empty()).find_map(|up| specs.get(up));
-            inventories
-                .entry(inner.unwrap_or(outer).clone())
-                .or_default()
-                .files
-                .push(File { path, named: !is_directory });
+            let group = inventories.entry(inner.unwrap_or(outer).clone()).or_default();
+            if path.ends_with(SNAPSHOT) {
+                group.snapshots.insert(path);
+            } else {
+                group.files.push(File { path, named: !is_directory });
+            }
         }
     }
     let finish = |(spec, mut inventory): (Option<PathBuf>, Inventory)| {
         inventory.files.sort_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
         inventory.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-        let wanted = inventory.has_spec || !inventory.files.is_empty() || !inventory.findings.is_empty();
+        let wanted = inventory.has_spec
+            || !inventory.files.is_empty()
+            || !inventory.snapshots.is_empty()
+            || !inventory.findings.is_empty();
         wanted.then_some(Inventory { spec, ..inventory })
     };
     Ok(inventories.into_iter().filter_map(finish).collect())

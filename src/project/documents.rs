@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Project;
 use super::discover::{TEMPLATES, has_extension};
 use crate::bundle::{self, Deployment};
 use crate::finding::{Finding, Rule};
 use crate::policy::{self, Document};
-use crate::source::{self, Files, Node, Source, Span};
+use crate::source::{self, Node, Source, Span};
 use crate::terraform::{self, Side};
 
 /// What one file holds. All empty for a file that is none of ours.
@@ -17,6 +18,7 @@ pub struct Read {
     pub deployments: Vec<Deployment>,
     /// A bundle's resource file, and whether it has a `bundle` key as a root file does.
     pub fragment: Option<(Arc<Source>, bool)>,
+    pub is_plan: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -26,9 +28,9 @@ impl Read {
     }
 }
 
-pub fn read(path: &Path, named: bool, files: &Files) -> Read {
+pub fn read(path: &Path, named: bool, project: &Project) -> Read {
     let mut read = Read::default();
-    let (source, parsed) = match files.read(path).and_then(|source| Ok((source::parse(&source)?, source))) {
+    let (source, parsed) = match project.files.read(path).and_then(|source| Ok((source::parse(&source)?, source))) {
         Ok((parsed, source)) => (source, parsed),
         Err(error) => {
             read.findings.extend(broken(error, named));
@@ -38,7 +40,9 @@ pub fn read(path: &Path, named: bool, files: &Files) -> Read {
     let mut others = Vec::new();
     for root in parsed.documents.into_iter().filter(|root| !root.is_null()) {
         if terraform::is_plan(&root) {
-            read.deployments.push(terraform::plan(&root, Side::After));
+            read.is_plan = true;
+            read.deployments
+                .push(terraform::plan(&root, if project.flags.before_plan { Side::Before } else { Side::After }));
         } else if bundle::is_fragment(&root) {
             return Read { fragment: Some((source, root.get("bundle").is_some())), ..Read::default() };
         } else {
@@ -62,20 +66,16 @@ pub fn read(path: &Path, named: bool, files: &Files) -> Read {
         None if is_empty && (named || policy::mentions_rules(&source.text)) => {
             Some((Span::start_of(&source), "the file holds no policy: it is empty, or all comments"))
         }
-        None => others.first().filter(|_| named).map(|root| (root.span.clone(), what_it_is_not(root))),
+        None => others
+            .first()
+            .filter(|_| named)
+            .map(|root| (root.span.clone(), "this is not a policy, a bundle, a Terraform plan or a workspace export")),
     };
     if let Some((span, message)) = doubt {
         hide_if_secret(&source);
         read.findings.push(Finding::new(if named { Rule::Syntax } else { Rule::Unchecked }, &span, message));
     }
     read
-}
-
-fn what_it_is_not(root: &Node) -> &'static str {
-    match root.get("version").and(root.get("cloud")) {
-        Some(_) => "this looks like a spec, which has to be named brickguard.yml",
-        None => "this is not a policy, a bundle, a Terraform plan or a workspace export",
-    }
 }
 
 /// A definition below the top of a file, as in a Kubernetes resource or a template's variables.

@@ -73,10 +73,7 @@ impl<'a> Library<'a> {
         names.flat_map(|name| contents.index.get(name)).flatten().for_each(|path| drop(library.read(path)));
         if contents.deployments.iter().any(|deployment| !deployment.clusters.is_empty()) {
             for (at, persona) in personas.iter().enumerate() {
-                for name in [format!("key {}", persona.key).into()]
-                    .into_iter()
-                    .chain(persona.object.get("name").and_then(|n| n.scalar_text()))
-                {
+                for name in [format!("key {}", persona.key).into(), persona.name().into()] {
                     library
                         .by_persona
                         .insert((&persona.environment, name), Held::of_persona(at, persona, &mut Vec::new()));
@@ -95,7 +92,7 @@ impl<'a> Library<'a> {
         if self.files.contains_key(path) {
             return Vec::new();
         }
-        let read = documents::read(path, true, self.project.files);
+        let read = documents::read(path, true, self.project);
         let hold = |mut document| {
             self.contents.families.complete(&mut document);
             Held::of_file(document, self.project, self.contents.host)

@@ -11,7 +11,7 @@ mod manifest;
 use std::path::{Path, PathBuf};
 
 pub use contents::{Contents, Held, Origin, Visit};
-pub use discover::{Inventory, STDIN, discover, find_spec};
+pub use discover::{Inventory, SNAPSHOT, STDIN, discover, find_root, find_snapshot, find_spec, is_candidate};
 pub use links::{Library, Linked};
 pub use manifest::Manifest;
 
@@ -32,6 +32,8 @@ pub struct Flags {
     /// The policy of clusters whose own is not known offline.
     pub policy: Option<PathBuf>,
     pub bundle: bundle::Options,
+    /// Reads a Terraform plan as things stand before it is applied.
+    pub before_plan: bool,
 }
 
 /// A spec with its directory, or the working directory with none.
@@ -114,6 +116,14 @@ impl<'a> Project<'a> {
             skus: self.catalogs.on(self.declared_cloud(target).or(host)),
             tags: self.settings(target).map(|settings| &settings.tags),
         }
+    }
+
+    /// `host` is the cloud that the project's other workspace hosts agree on.
+    pub fn context_of(&self, deployment: &bundle::Deployment, host: Option<Cloud>) -> Context<'_> {
+        self.context(
+            deployment.target.as_deref(),
+            deployment.host.as_ref().and_then(|own| Cloud::of_host(own)).or(host),
+        )
     }
 
     /// Whether `-t` leaves this target in.

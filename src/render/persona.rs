@@ -53,6 +53,11 @@ impl Persona {
         self.definition.get(path).is_some_and(|rule| reference::find(&rule.to_json().to_string()).next().is_some())
     }
 
+    /// The policy's name in the workspace.
+    pub fn name(&self) -> &str {
+        self.object.get("name").and_then(Node::as_str).unwrap_or_default()
+    }
+
     pub fn policy(&self) -> Policy {
         Policy::read(self.offline_definition(), &mut Vec::new())
     }

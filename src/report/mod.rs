@@ -1,9 +1,11 @@
 //! A report as text for people or for programs: a file for each format.
 
+pub mod diff;
 pub mod json;
 mod text;
 
-use crate::finding::{Finding, Report};
+use crate::finding::{Finding, Report, Witness};
+use crate::policy::attribute as attr;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -71,4 +73,17 @@ pub fn summary(report: &Report) -> String {
         line.extend((number > 0).then(|| format!(", {number} {what}")));
     }
     line + "."
+}
+
+/// The part of a witness that matters at these paths. With none, or with DBUs among them, that is its machines.
+pub fn excerpt<'a>(witness: &Witness, paths: impl Iterator<Item = &'a str>) -> String {
+    let (cluster, paths): (_, Vec<&str>) = (witness.entries(), paths.collect());
+    let machines =
+        [attr::NODE, attr::DRIVER_NODE, attr::POOL, attr::WORKERS, attr::MAX_WORKERS, attr::ENGINE, "photon"];
+    let costly = paths.is_empty() || paths.contains(&attr::DBUS);
+    let machines = machines.into_iter().filter(|path| costly && cluster.contains_key(*path));
+    let shown: indexmap::IndexSet<&str> = [attr::CLUSTER_TYPE].into_iter().chain(machines).chain(paths).collect();
+    let show =
+        |path: &&str| cluster.get(*path).map_or_else(|| format!("no {path}"), |value| format!("{path} = {value}"));
+    shown.iter().map(show).collect::<Vec<_>>().join(", ")
 }

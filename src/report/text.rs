@@ -3,9 +3,8 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
 
-use super::{faults, inert, summary};
-use crate::finding::{Finding, Report, Rule};
-use crate::policy::attribute as attr;
+use super::{excerpt, faults, inert, summary};
+use crate::finding::{Finding, Report};
 use crate::source::Span;
 
 /// A longer line is not quoted: it is a whole minified document.
@@ -36,7 +35,7 @@ fn group<'a>(finding: &'a Finding, targets: &[&str]) -> Group<'a> {
             if targets.len() == 1 { "target" } else { "targets" },
             Some(targets.join(", ")).filter(|names| names != "default"),
         ),
-        ("admits", admitted(finding)),
+        ("admits", finding.witness.as_ref().map(|witness| excerpt(witness, finding.attribute.as_deref().into_iter()))),
         ("help", Some(finding.help.clone())),
     ];
     let given = notes.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)));
@@ -53,15 +52,4 @@ fn place(span: &Span, kind: AnnotationKind, label: Option<String>) -> Element<'_
     let within = |offset: usize| offset.min(whole.end) - whole.start;
     let mark = kind.span(within(span.range().start)..within(span.range().end)).label(label);
     Snippet::source(&source.text[whole.clone()]).line_start(line).path(name).annotation(mark).into()
-}
-
-/// The part of the witness that shows the fault.
-fn admitted(finding: &Finding) -> Option<String> {
-    let witness = finding.witness.as_ref()?.entries();
-    let attribute = finding.attribute.as_deref()?;
-    let costly = [attr::NODE, attr::DRIVER_NODE, attr::WORKERS, attr::MAX_WORKERS, attr::ENGINE, "photon"];
-    let context = costly.into_iter().filter(|path| finding.rule == Rule::CostCeiling && witness.contains_key(*path));
-    let parts = [attr::CLUSTER_TYPE].into_iter().chain(context).chain([attribute]);
-    let show = |path| witness.get(path).map_or_else(|| format!("no {path}"), |value| format!("{path} = {value}"));
-    Some(parts.map(show).collect::<Vec<_>>().join(", "))
 }

@@ -6,6 +6,7 @@ pub mod governance;
 mod input;
 pub mod policies;
 pub mod run;
+mod snapshot;
 pub mod upkeep;
 
 pub use crate::project::{Context, Linked};
@@ -28,6 +29,6 @@ pub fn groups() -> [(&'static str, Vec<&'static Doc>); 5] {
         ("Policies", policies::DOCS.iter().collect()),
         ("Bundles", bundles::DOCS.iter().collect()),
         ("Governance", governance::DOCS.iter().collect()),
-        ("Upkeep", vec![&excuses::EXPIRED, &excuses::UNUSED, &upkeep::GENERATED]),
+        ("Upkeep", vec![&excuses::EXPIRED, &excuses::UNUSED, &upkeep::GENERATED, &snapshot::DOC]),
     ]
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::{bundles, excuses, governance, policies, upkeep};
+use super::{bundles, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::project::generated::{self, Generated, OnDisk};
@@ -116,8 +116,7 @@ impl Run<'_> {
 
         let library = Library::new(project, &contents, self.generated, &mut report.findings);
         each(&contents.deployments, |at, deployment| {
-            let host = deployment.host.as_ref().and_then(|host| Cloud::of_host(host));
-            let context = project.context(deployment.target.as_deref(), host.or(contents.host));
+            let context = project.context_of(deployment, contents.host);
             let mut own = Report { findings: self.mismatch(deployment).into_iter().collect(), ..Report::default() };
             deployment
                 .clusters
@@ -143,6 +142,11 @@ impl Run<'_> {
         if let Some(generated) = self.judged() {
             self.spec(generated, &mut report);
         }
+        // The spec's own cloud is what a snapshot records, whatever the flag says.
+        let cloud = project.flags.cloud.filter(|_| project.spec.is_none());
+        report
+            .findings
+            .extend(self.inventory.snapshots.iter().flat_map(|path| snapshot::check(path, cloud, project.files)));
         let whole = self.inventory.whole && project.flags.bundle.target.is_none() && self.generated.is_some();
         excuses::apply(project, self.inventory.has_spec, whole, self.today, &mut report);
         (report, contents)

@@ -25,9 +25,10 @@ pub enum Arch {
 }
 
 /// `None` means unknown, never zero or no.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NodeType {
     #[serde(rename = "node_type_id")]
+    #[schemars(with = "String")]
     pub id: Text,
     pub cloud: Cloud,
     pub vcpus: Option<f64>,
@@ -41,6 +42,7 @@ pub struct NodeType {
     pub photon: Option<bool>,
     pub dbu_per_hour: Option<f64>,
     pub usd_per_hour: Option<f64>,
+    #[schemars(with = "String")]
     pub source: Text,
 }
 

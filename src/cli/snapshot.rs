@@ -1,0 +1,73 @@
+//! `brickguard snapshot`
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::Outcome;
+use crate::diff::snapshot::{Current, Snapshot};
+use crate::project::{self, Flags, SNAPSHOT};
+use crate::report::{self, diff::Format};
+use crate::sku::Cloud;
+use crate::source::Files;
+use crate::write;
+
+/// Compare what the policies admit with brickguard.snap, or write it
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write the snapshot
+    #[arg(long)]
+    accept: bool,
+    /// The cloud, where no environment of the spec names one
+    #[arg(long, ignore_case = true)]
+    cloud: Option<Cloud>,
+    /// How to print the differences
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let path = project::find_snapshot(Path::new(""))
+        .unwrap_or_else(|| project::find_spec(Path::new("")).unwrap_or_default().with_file_name(SNAPSHOT));
+    let (root, files) = (path.parent().unwrap_or(&path), Files::default());
+    let _lock = args.accept.then(|| write::lock(root));
+    let accepted = path.exists().then(|| Snapshot::read(&files.read(&path)?)).transpose();
+    let cloud = args.cloud.or(accepted
+        .as_ref()
+        .ok()
+        .and_then(|accepted| accepted.as_ref()?.cloud())
+        .filter(|_| project::find_spec(root).is_none()));
+    let flags = Flags { cloud, ..Flags::default() };
+    let current = Current::load(root, &flags, &files)?;
+    let mut problems = current.side().problems.clone();
+    // A snapshot that a merge broke is mended by writing it again. One from a later release is not ours to replace.
+    problems.extend(accepted.as_ref().err().filter(|error| !args.accept || error.help.contains("newer")).cloned());
+    if !problems.is_empty() {
+        super::print(&report::text_findings(&problems, super::colour()))?;
+        return Ok(Outcome::Findings);
+    }
+    ensure!(
+        !current.side().is_empty() || path.exists(),
+        "found nothing to record: no policy, bundle, Terraform or spec"
+    );
+    if args.accept {
+        ensure!(!path.is_symlink(), "{} is a symbolic link, and nothing is written through one", path.display());
+        write::replace(&path, current.snapshot().to_text().as_bytes())?;
+        super::print(&format!("Wrote {}.\n", path.display()))?;
+        return Ok(Outcome::Clean);
+    }
+    let Ok(Some(accepted)) = accepted else {
+        super::print(&format!("There is no {SNAPSHOT} yet; `brickguard snapshot --accept` writes it.\n"))?;
+        return Ok(Outcome::Findings);
+    };
+    let diff = current.since(&accepted);
+    let outdated = !diff.policies.is_empty() || !diff.guardrails.is_empty();
+    super::print(&match args.format {
+        Format::Text if outdated => {
+            report::diff::render(&diff, args.format) + "If this is meant, run `brickguard snapshot --accept`.\n"
+        }
+        Format::Text => format!("{} is up to date.\n", path.display()),
+        format => report::diff::render(&diff, format),
+    })?;
+    Ok(Outcome::failed_if(outdated))
+}

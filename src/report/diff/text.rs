@@ -1,0 +1,26 @@
+//! `diff --format text`
+
+use super::{rows, sections, shifted, summary};
+use crate::diff::Diff;
+use crate::report::inert;
+
+pub fn render(diff: &Diff) -> String {
+    let mut text = String::new();
+    for policy in diff.policies.iter().filter(|policy| policy.is_noteworthy()) {
+        text += &format!("policy {}: {}\n", inert(&policy.name), policy.comparison.verdict);
+        text.extend(rows(policy).iter().map(|(label, text)| match label.as_str() {
+            "" => format!("      {}\n", inert(text)),
+            _ => format!("  - {}: {}\n", inert(label), inert(text)),
+        }));
+        text.push('\n');
+    }
+    for (title, word, shifts) in sections(diff) {
+        text += &format!("{title}\n");
+        for shift in shifts {
+            let mark = if shift.looser { format!(" ({word})") } else { String::new() };
+            text += &format!("  - {}: {}{mark}\n", inert(&shift.subject), inert(&shifted(shift)));
+        }
+        text.push('\n');
+    }
+    text + &summary(diff) + "\n"
+}
