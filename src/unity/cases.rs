@@ -1,15 +1,15 @@
 //! One model for each environment or bundle target, from all the files that apply to it.
 
-use std::sync::Arc;
+use std::path::Path;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::sql::{Author, Script};
-use super::{Kind, Model, Name, Url};
+use super::{Kind, Model, Name, Origin, Url};
 use crate::bundle::SecurableResource;
 use crate::sku::Cloud;
-use crate::source::{Source, Span};
+use crate::source::Span;
 use crate::spec::{Environment, Spec};
 
 #[derive(Default)]
@@ -67,15 +67,14 @@ impl<'a> Inputs<'a> {
         for (_, resource) in self.resources.iter().filter(|(target, _)| target.is_none() || *target == label) {
             model.add_resource(resource);
         }
-        let is_for = |source: &Arc<Source>, environment: &str| source.path.iter().any(|part| part == environment);
-        for script in self.written {
-            let source = &script.source;
-            if name.is_some_and(|name| is_for(source, name)) || !others().any(|other| is_for(source, &other.name)) {
-                let placed = all.iter().any(|environment| is_for(source, &environment.name));
-                for statement in &script.statements {
-                    if placed || !belongs_elsewhere(&statement.target, &model, &elsewhere) {
-                        model.run(statement, Author::Person);
-                    }
+        let project = self.spec.and_then(|spec| spec.source.path.parent()).unwrap_or(Path::new(""));
+        for Script { source, statements, .. } in self.written {
+            let path = source.path.strip_prefix(project).unwrap_or(&source.path);
+            let is_for = |environment: &str| path.iter().any(|part| part == environment);
+            let by_folder = name.is_some_and(is_for) || !others().any(|other| is_for(&other.name));
+            for statement in statements {
+                if belongs_here(&statement.target, &model, &elsewhere).unwrap_or(by_folder) {
+                    model.run(statement, Author::Person);
                 }
             }
         }
@@ -93,10 +92,9 @@ fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {
         .map(|(kind, name)| (kind, name.to_lowercase()))
 }
 
-/// A statement about a securable that only other environments declare is judged with them.
-fn belongs_elsewhere(name: &Name, model: &Model, elsewhere: &FxHashSet<(Kind, String)>) -> bool {
-    name.parts.first().is_some_and(|root| {
-        let kind = name.kind_at(0).namespace();
-        elsewhere.contains(&(kind, root.clone())) && model.find(&Name::new(kind, [root])).is_none()
-    })
+/// A statement goes with the environment that declares its securable. `None` if this and another do, or none does.
+fn belongs_here(name: &Name, model: &Model, elsewhere: &FxHashSet<(Kind, String)>) -> Option<bool> {
+    let (root, kind) = (name.parts.first()?, name.kind_at(0).namespace());
+    let here = model.find(&Name::new(kind, [root])).is_some_and(|id| model[id].origin == Origin::Spec);
+    (here != elsewhere.contains(&(kind, root.clone()))).then_some(here)
 }

@@ -164,6 +164,7 @@ catalogs:\n  c_${env}: {owner: ops, schemas: {s: {grants: {readers: [SELECT]}}}}
         ("brickguard.yml", spec),
         ("any.sql", "GRANT MODIFY ON c_prod.s.t TO readers"),
         ("dev/a.sql", "CREATE CATALOG x; ALTER CATALOG x OWNER TO ops"),
+        ("dev/b.sql", "GRANT SELECT ON c_prod.s.t TO readers"),
         ("prod/a.sql", "CREATE CATALOG x"),
     ];
     assert_eq!(findings(&files), ["owner-missing: CREATE CATALOG x"]);
