@@ -1,0 +1,139 @@
+//! One securable, with its owner and grants.
+
+use indexmap::IndexMap;
+
+use super::{Id, Kind, Url, privilege};
+use crate::source::{Span, Spanned};
+use crate::spec::governance as spec;
+
+/// What brings a securable into being.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// Nothing here does: a statement only names it.
+    Mentioned,
+    Spec,
+    Sql,
+    Bundle,
+    Export,
+}
+
+/// What the spec says about a securable, beyond what the model holds for all.
+#[derive(Clone, Copy)]
+pub enum Declared<'a> {
+    Nothing,
+    Credential(&'a spec::Credential),
+    Location(&'a spec::Location),
+    Catalog(&'a spec::Catalog),
+    Table(&'a spec::Table),
+    Volume(&'a spec::Volume),
+}
+
+/// Why a grant is there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
+    /// The spec lists it.
+    Declared,
+    /// A USE privilege that something else in the spec needs.
+    Usage,
+    /// The deployer needs it to run again.
+    Deployer,
+    /// SQL, a bundle or an export holds it.
+    Stated,
+}
+
+pub struct Grant {
+    pub privilege: Spanned<String>,
+    /// Where the grantee is named.
+    pub grantee: Span,
+    pub reason: Reason,
+    /// A GRANT statement makes it.
+    pub in_sql: bool,
+}
+
+pub struct Object<'a> {
+    pub kind: Kind,
+    /// The last part of its name.
+    pub name: String,
+    pub parent: Id,
+    pub span: Span,
+    pub origin: Origin,
+    pub declared: Declared<'a>,
+    /// Its CREATE statement.
+    pub created: Option<Span>,
+    pub owner: Option<Spanned<String>>,
+    /// Its last OWNER TO statement.
+    pub transferred: Option<Span>,
+    pub grants: IndexMap<String, Vec<Grant>, rustc_hash::FxBuildHasher>,
+    /// The first user or service principal that SQL gave MANAGE on it.
+    pub keeper: Option<String>,
+    /// A location's URL, a credential's scope, an external table's or volume's path, or else managed storage.
+    pub url: Option<Spanned<Url>>,
+    pub comment: Option<String>,
+    pub credential: Option<Spanned<String>>,
+    pub read_only: bool,
+    /// Whether it is bound to workspaces, if that is known.
+    pub bound: Option<bool>,
+    pub personal_data: bool,
+    /// A function that masks a column or filters rows.
+    pub is_mask: bool,
+    /// A table that is not Delta, or a catalog that stores nothing itself.
+    pub foreign: bool,
+    pub optimized: bool,
+    pub vacuumed: bool,
+    pub(super) dropped: bool,
+}
+
+impl Object<'_> {
+    pub(super) fn new(kind: Kind, name: &str, parent: Id, span: &Span) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            parent,
+            span: span.clone(),
+            origin: Origin::Mentioned,
+            declared: Declared::Nothing,
+            created: None,
+            owner: None,
+            transferred: None,
+            grants: IndexMap::default(),
+            keeper: None,
+            url: None,
+            comment: None,
+            credential: None,
+            read_only: false,
+            bound: None,
+            personal_data: false,
+            is_mask: false,
+            foreign: false,
+            optimized: false,
+            vacuumed: false,
+            dropped: false,
+        }
+    }
+
+    pub fn is_owned_by(&self, principal: &str) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.value == principal)
+    }
+
+    pub fn has_grant(&self, principal: &str, wanted: &str) -> bool {
+        self.grants.get(principal).into_iter().flatten().any(|grant| privilege::implies(&grant.privilege, wanted))
+    }
+
+    /// For each grantee, the first of its grants that `wanted` accepts.
+    pub fn grantees(&self, wanted: impl Fn(&Grant) -> bool) -> impl Iterator<Item = (&str, &Grant)> {
+        self.grants.iter().filter_map(move |(name, all)| Some((name.as_str(), all.iter().find(|grant| wanted(grant))?)))
+    }
+
+    pub fn managed_storage(&self) -> Option<&Spanned<Url>> {
+        self.url.as_ref().filter(|_| matches!(self.kind, Kind::Metastore | Kind::Catalog | Kind::Schema))
+    }
+
+    pub fn external_path(&self) -> Option<&Spanned<Url>> {
+        self.url.as_ref().filter(|_| self.kind.is_data())
+    }
+
+    /// A table that the spec governs but does not create.
+    pub fn is_made_elsewhere(&self) -> bool {
+        matches!(self.declared, Declared::Table(table) if table.columns.is_empty() && table.location.is_none())
+    }
+}
