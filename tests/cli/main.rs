@@ -2,5 +2,10 @@
 
 mod adopting;
 mod bundles;
+mod diffing;
+mod docs;
+pub mod fixtures;
+mod generating;
 mod governance;
+mod policies;
 pub mod sandbox;

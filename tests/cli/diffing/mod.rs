@@ -1,0 +1,6 @@
+//! `diff` and `snapshot`.
+
+mod git;
+mod projects;
+mod snapshots;
+mod verdicts;

@@ -1,0 +1,149 @@
+//! The manual, the schemas and the worked example, held to the binary. `UPDATE=1 cargo test` rewrites the generated ones.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use brickguard::finding::{Rule, Severity};
+use brickguard::rules;
+
+use crate::sandbox::{BINARY, Run, Sandbox, read_tree};
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(repository(path)).unwrap_or_default().replace("\r\n", "\n")
+}
+
+#[track_caller]
+fn keep_in_step(path: &str, text: &str) {
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(repository(path), text).unwrap();
+    }
+    assert!(read(path) == text, "{path} is outdated; run `UPDATE=1 cargo test`");
+}
+
+fn pages() -> Vec<String> {
+    let manual = read_tree(&repository("docs")).into_keys().map(|name| format!("docs/{name}"));
+    manual.chain(["README.md".into()]).collect()
+}
+
+/// A line `...` stands for any lines.
+fn agrees(expected: &[&str], actual: &[&str]) -> bool {
+    match expected {
+        [] => actual.is_empty(),
+        ["...", rest @ ..] => (0..=actual.len()).any(|skip| agrees(rest, &actual[skip..])),
+        [line, rest @ ..] => actual.first() == Some(line) && agrees(rest, &actual[1..]),
+    }
+}
+
+/// Runs a page from top to bottom in an empty directory, and returns how many commands it had.
+fn run_page(page: &str) -> usize {
+    let (sandbox, text, mut commands) = (Sandbox::with(&[]), read(page), 0);
+    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    for block in text.split("\n```").skip(1).step_by(2) {
+        let (info, body) = block.split_once('\n').unwrap_or((block, ""));
+        if let Some(name) = info.split(' ').find_map(|word| word.strip_prefix("file=")) {
+            sandbox.write(name, format!("{body}\n"));
+        }
+        for step in format!("\n{body}").split("\n$ ").skip(1).filter(|_| info.starts_with("console")) {
+            let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+            let code = command.rsplit_once("# exits ").map_or(0, |(_, code)| code.trim().parse().unwrap());
+            let run =
+                Run::of(sandbox.command("bash").env("PATH", &path).args(["-c", &format!("exec 2>&1\n{command}")]));
+            let [expected, actual] =
+                [expected, &run.stdout].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
+            assert!(
+                agrees(&expected, &actual) && run.code == code,
+                "{page}: `{command}` exits {} with\n{}",
+                run.code,
+                run.stdout
+            );
+            commands += 1;
+        }
+    }
+    commands
+}
+
+#[cfg(unix)]
+#[test]
+fn every_example_in_the_manual_runs_as_shown() {
+    let commands: usize = std::thread::scope(|scope| {
+        let runs: Vec<_> = pages().into_iter().map(|page| scope.spawn(move || run_page(&page))).collect();
+        runs.into_iter().map(|run| run.join().unwrap()).sum()
+    });
+    assert!(commands >= 10, "only {commands} commands were found");
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_file() {
+    for page in pages() {
+        for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            let is_there = link.is_empty() || link.contains("://") || repository(&page).with_file_name(link).exists();
+            assert!(is_there, "{page} links to {link}");
+        }
+    }
+}
+
+#[test]
+fn every_rule_is_explained_and_in_the_manual() {
+    let mut page = "<!-- Generated from src/rules by `UPDATE=1 cargo test`. -->\n# Rules\n\n\
+        `brickguard explain RULE` prints the same text. [The spec](spec.md#exceptions-and-rules) can excuse a finding \
+        or change a rule's severity.\n"
+        .to_owned();
+    let mut explained = Vec::new();
+    for (group, docs) in rules::groups() {
+        page += &format!("\n## {group}\n");
+        for doc in docs {
+            let severity = if doc.rule.severity() == Severity::Error { "Error" } else { "Warning" };
+            page += &format!(
+                "\n### {}\n\n{severity}. Holds when: {}\n\n{}\n\n**Fix.** {}\n",
+                doc.rule, doc.holds, doc.why, doc.fix
+            );
+            explained.push(doc.rule);
+        }
+    }
+    explained.sort();
+    assert_eq!(explained, Rule::ALL);
+    keep_in_step("docs/rules.md", &page);
+    let sandbox = Sandbox::with(&[]);
+    sandbox.run("explain access-mode").exits(0).says("DATA_SECURITY_MODE_AUTO");
+    sandbox.run("explain acess-mode").exits(2).says("did you mean `access-mode`?");
+}
+
+#[test]
+fn every_command_and_flag_is_in_the_manual() {
+    let (sandbox, page) = (Sandbox::with(&[]), read("docs/commands.md"));
+    let help = sandbox.run("--help").stdout;
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+        let section =
+            page.split("\n## ").find(|section| section.starts_with(command)).unwrap_or_else(|| panic!("{command}"));
+        let help = sandbox.run(&format!("{command} -h")).stdout;
+        let options = help.lines().filter(|line| line.trim_start().starts_with('-'));
+        for flag in options.filter_map(|line| line.split_whitespace().find(|word| word.starts_with("--"))) {
+            assert!(flag == "--help" || section.contains(flag), "{command} {flag} is not in docs/commands.md");
+        }
+    }
+}
+
+#[test]
+fn the_schemas_are_in_step() {
+    for name in ["spec", "policy", "report", "diff"] {
+        keep_in_step(
+            &format!("schemas/{name}.schema.json"),
+            &Sandbox::with(&[]).run(&format!("schema {name}")).exits(0).stdout,
+        );
+    }
+}
+
+#[test]
+fn the_worked_example_is_generated_and_clean() {
+    let example = |arguments: &[&str]| {
+        Run::of(std::process::Command::new(BINARY).arg("-C").arg(repository("policies")).args(arguments))
+    };
+    example(&["generate", "--check"]).exits(0);
+    example(&["check", "--strict"]).exits(0).says("cluster");
+    example(&["snapshot"]).exits(0);
+}

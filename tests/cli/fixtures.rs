@@ -1,0 +1,76 @@
+//! Inputs that several tests start from.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{BINARY, Run, Sandbox};
+
+pub const SMALL: &str = "Standard_D4ads_v6";
+pub const LARGE: &str = "Standard_D8ads_v6";
+
+pub const SPEC: &str = "version: 1
+cloud: azure
+environments:
+  dev: {}
+  prod:
+    personas:
+      analyst: {max_workers: 8}
+tags: {domain: sales, environment: '${env}'}
+personas:
+  analyst:
+    groups: [analysts]
+    node_types:
+      - Standard_D4ads_v6
+      - Standard_D8ads_v6
+principals:
+  groups: {analysts: {}, interns: {}}
+";
+
+pub fn fixed(value: impl Into<Value>) -> Value {
+    json!({"type": "fixed", "value": value.into()})
+}
+
+pub fn allowlist(values: Value) -> Value {
+    json!({"type": "allowlist", "values": values})
+}
+
+pub fn regex(pattern: &str) -> Value {
+    json!({"type": "regex", "pattern": pattern})
+}
+
+/// An Azure policy with no finding, and then these rules; null removes one.
+pub fn sound(changes: Value) -> Value {
+    let mut policy = json!({
+        "cluster_type": fixed("all-purpose"),
+        "autotermination_minutes": fixed(30),
+        "data_security_mode": fixed("SINGLE_USER"),
+        "node_type_id": allowlist(json!([SMALL, LARGE])),
+        "driver_node_type_id": {"type": "forbidden"},
+        "instance_pool_id": {"type": "forbidden"},
+        "worker_node_type_flexibility.alternate_node_type_ids": fixed(""),
+        "driver_node_type_flexibility.alternate_node_type_ids": fixed(""),
+        "num_workers": {"type": "range", "maxValue": 4},
+        "custom_tags.domain": fixed("sales"),
+        "custom_tags.environment": fixed("dev"),
+    });
+    let rules = policy.as_object_mut().unwrap();
+    rules.extend(changes.as_object().unwrap().clone());
+    rules.retain(|_, rule| !rule.is_null());
+    policy
+}
+
+pub fn pretty(value: &Value) -> String {
+    format!("{value:#}\n")
+}
+
+/// `check --format json` on one policy.
+pub fn check(policy: &Value, flags: &str) -> Run {
+    Sandbox::with(&[("p.json", &pretty(policy))]).check(flags)
+}
+
+#[track_caller]
+pub fn assert_schema(name: &str, instance: &Value) {
+    let schema = Run::of(std::process::Command::new(BINARY).args(["schema", name])).json();
+    if let Err(error) = jsonschema::validate(&schema, instance) {
+        panic!("{error} at {}", error.instance_path());
+    }
+}

@@ -1,0 +1,4 @@
+//! `init` and `generate`.
+
+mod files;
+mod personas;

@@ -1,0 +1,41 @@
+use serde_json::json;
+
+use crate::fixtures::*;
+use crate::sandbox::Sandbox;
+
+fn project(spec: &str) -> Sandbox {
+    let policy = json!({"name": "legacy", "definition": sound(json!({"autotermination_minutes": fixed(120)}))});
+    Sandbox::with(&[
+        ("brickguard.yml", &format!("version: 1\ncloud: azure\n{spec}\n")),
+        ("old/p.json", &pretty(&policy)),
+    ])
+}
+
+fn exception(rule: &str, subject: &str) -> String {
+    format!("exceptions: [{{rule: {rule}, subject: {subject}, reason: Long sessions., expires: 2030-06-30}}]")
+}
+
+#[test]
+fn an_exception_holds_through_its_last_day() {
+    for subject in ["legacy", "old/p.json"] {
+        let sandbox = project(&exception("auto-termination", subject));
+        assert_eq!(sandbox.check("--today 2030-06-30 --strict").exits(0).json()["excused"], 1);
+        sandbox.check("-C old --today 2030-06-30 --strict").exits(0);
+        assert_eq!(sandbox.check("--today 2030-07-01").exits(1).rules(), ["exception-expired", "auto-termination"]);
+    }
+}
+
+#[test]
+fn an_unused_exception_shows_only_on_a_whole_run() {
+    let sandbox = project(&exception("access-mode", "legacy"));
+    assert_eq!(sandbox.check("--today 2030-01-01").rules(), ["exception-unused", "auto-termination"]);
+    assert_eq!(sandbox.check("--today 2030-01-01 old").rules(), ["auto-termination"]);
+}
+
+#[test]
+fn rules_set_severity_and_what_they_silence_is_counted() {
+    assert_eq!(project("rules: {auto-termination: off}").check("--strict").exits(0).json()["excused"], 1);
+    assert_eq!(project("rules: {auto-termination: warning}").check("").exits(0).findings()[0]["severity"], "warning");
+    project("rules: {auto-terminaton: off}").check("").exits(1).says("did you mean `auto-termination`?");
+    project("rules: {auto-termination: off, invalid-spec: off}\nclod: aws").check("").exits(1);
+}

@@ -1,0 +1,198 @@
+use serde_json::{Value, json};
+
+use crate::fixtures::*;
+use crate::sandbox::Sandbox;
+
+const IDLE: &str = "autotermination_minutes";
+const MODE: &str = "data_security_mode";
+
+/// The one finding's witness at a path.
+#[track_caller]
+fn caught(rule: &str, path: &str, element: Value) -> Value {
+    let run = check(&sound(json!({path: element})), "--cloud azure").exits(1);
+    assert_eq!(run.rules(), [rule], "{}", run.stdout);
+    assert_schema("report", &run.json());
+    let finding = run.only(rule);
+    assert_eq!((&finding["attribute"], &finding["witness"]["cluster_type"]), (&json!(path), &json!("all-purpose")));
+    finding["witness"][path].clone()
+}
+
+#[test]
+fn the_smallest_useful_policy_passes_on_its_own_cloud_only() {
+    let policy = json!({
+        IDLE: fixed(30),
+        MODE: fixed("SINGLE_USER"),
+        "node_type_id": allowlist(json!([SMALL, LARGE])),
+        "custom_tags.domain": fixed("sales"),
+        "custom_tags.environment": fixed("dev"),
+    });
+    let run = check(&policy, "--cloud azure").exits(0);
+    assert_eq!(run.rules(), ["unbounded-size", "ambiguous-definition", "node-type-bypass"]);
+    check(&policy, "--cloud azure --strict").exits(1);
+    check(&policy, "--cloud aws").exits(1).says("node-type-wrong-cloud");
+    assert_eq!(check(&policy, "").exits(1).only("cloud-unknown")["line"], 1);
+}
+
+#[test]
+fn each_way_past_auto_termination_is_caught_with_a_witness() {
+    for (element, minutes) in [
+        (Value::Null, json!(0)),
+        (json!({"type": "unlimited", "defaultValue": 30}), json!(0)),
+        (fixed(0), json!(0)),
+        (json!({"type": "range", "maxValue": 30}), json!(0)),
+        (json!({"type": "allowlist", "values": [30], "isOptional": true}), Value::Null),
+        (json!({"type": "forbidden"}), Value::Null),
+        (fixed(31), json!(31)),
+        (fixed(5), json!(5)),
+        (allowlist(json!([10, 30])), json!(30)),
+        (regex("30|300"), json!(300)),
+    ] {
+        assert_eq!(caught("auto-termination", IDLE, element.clone()), minutes, "{element}");
+    }
+}
+
+#[test]
+fn each_way_past_the_access_mode_is_caught_with_a_witness() {
+    for (element, mode) in [
+        (allowlist(json!(["SINGLE_USER", "USER_ISOLATION"])), json!("USER_ISOLATION")),
+        (regex(".*SINGLE_USER"), json!("LEGACY_SINGLE_USER")),
+        (fixed("DATA_SECURITY_MODE_AUTO"), json!("DATA_SECURITY_MODE_AUTO")),
+        (fixed("single_user"), json!("single_user")),
+        (json!({"type": "unlimited", "defaultValue": "SINGLE_USER"}), json!("NONE")),
+        (json!({"type": "allowlist", "values": ["SINGLE_USER"], "isOptional": true}), Value::Null),
+    ] {
+        assert_eq!(caught("access-mode", MODE, element.clone()), mode, "{element}");
+    }
+}
+
+#[test]
+fn a_tag_must_be_there_and_not_forced_empty() {
+    let tag = "custom_tags.domain";
+    assert_eq!(caught("required-tag", tag, json!({"type": "unlimited", "isOptional": true})), Value::Null);
+    assert_eq!(caught("required-tag", tag, Value::Null), Value::Null);
+    assert_eq!(caught("required-tag", tag, fixed("")), "");
+    let recased = sound(json!({tag: null, "custom_tags.Domain": fixed("x")}));
+    check(&recased, "--cloud azure").exits(1).says("case-sensitive");
+    check(&recased, "--cloud azure --require-tag Domain").exits(0);
+}
+
+#[test]
+fn equivalent_spellings_of_a_sound_policy_pass() {
+    for changes in [
+        json!({IDLE: allowlist(json!([30]))}),
+        json!({IDLE: {"type": "range", "minValue": 30, "maxValue": 30}}),
+        json!({IDLE: {"type": "range", "minValue": 1, "maxValue": 10}}),
+        json!({IDLE: regex("30")}),
+        json!({MODE: fixed("DATA_SECURITY_MODE_DEDICATED")}),
+        json!({MODE: regex("SINGLE_USER|DATA_SECURITY_MODE_DEDICATED")}),
+        json!({"custom_tags.domain": {"type": "unlimited"}}),
+        json!({"custom_tags.domain": regex(r"[\w-]{1,64}")}),
+        json!({"node_type_id": regex("Standard_D(4|8)ads_v6")}),
+        json!({"node_type_id": null, "instance_pool_id": fixed("p"), "driver_instance_pool_id": fixed("p")}),
+    ] {
+        assert_eq!(check(&sound(changes.clone()), "--cloud azure").rules(), [""; 0], "{changes}");
+    }
+}
+
+#[test]
+fn flags_replace_the_default_guardrails() {
+    let policy = sound(json!({IDLE: fixed(60), MODE: fixed("USER_ISOLATION")}));
+    check(&policy, "--cloud azure --max-idle 60 --access-mode user_isolation --strict").exits(0);
+    assert_eq!(check(&sound(json!({})), "--cloud azure --access-mode USER_ISOLATION").rules(), ["access-mode"]);
+    check(&policy, "--cloud azure --access-mode SHARED").exits(2);
+}
+
+#[test]
+fn a_policy_is_asked_only_for_what_its_compute_has() {
+    let only = |kind: &str, changes: Value| {
+        let mut policy = sound(changes);
+        policy["cluster_type"] = fixed(kind);
+        check(&policy, "--cloud azure").rules()
+    };
+    assert_eq!(only("job", json!({IDLE: null})), [""; 0]);
+    assert_eq!(only("job", json!({})), ["unsatisfiable"]);
+    assert_eq!(only("job", json!({IDLE: null, MODE: null})), ["access-mode"]);
+    assert_eq!(only("dlt", json!({IDLE: null, MODE: null})), [""; 0]);
+    assert_eq!(only("dlt", json!({IDLE: null})), ["unsatisfiable"]);
+}
+
+#[test]
+fn what_cannot_be_proved_fails_a_guardrail_and_is_otherwise_unchecked() {
+    for pattern in ["(?!NONE).*", "SINGLE_USER?+", r"\QSINGLE_USER\E", "[[:upper:]_]+"] {
+        let finding = check(&sound(json!({MODE: regex(pattern)})), "--cloud azure").exits(1).only("access-mode");
+        assert!(finding["message"].as_str().unwrap().starts_with("cannot prove"), "{finding}");
+    }
+    let run = check(&sound(json!({"cluster_name": regex("(?!x).*")})), "--cloud azure").exits(0);
+    assert_eq!((run.rules(), &run.json()["unchecked"]), (vec!["unchecked".to_owned()], &json!(1)));
+    check(&sound(json!({"custom_tags.domain": regex("(?!x).*")})), "--cloud azure").exits(1);
+}
+
+fn under(guardrails: &str, changes: Value) -> crate::sandbox::Run {
+    let spec = format!("version: 1\ncloud: azure\nguardrails: {guardrails}\n");
+    Sandbox::with(&[("brickguard.yml", &spec), ("p.json", &pretty(&sound(changes)))]).check("")
+}
+
+#[test]
+fn a_range_of_idle_minutes_needs_the_spec_to_allow_it() {
+    let range = |min: u32| json!({IDLE: {"type": "range", "minValue": min, "maxValue": 30}});
+    under("{allow_idle_range: true}", range(10)).exits(0);
+    under("{allow_idle_range: true}", range(0)).exits(1);
+    under("{}", range(10)).exits(1);
+}
+
+#[test]
+fn the_cost_ceiling_counts_the_driver_the_workers_and_photon() {
+    // Five machines at 2.55 DBUs, twice that with Photon.
+    under("{max_dbus_per_hour: 25.5}", json!({})).exits(0);
+    let witness = under("{max_dbus_per_hour: 25}", json!({})).only("cost-ceiling")["witness"].clone();
+    assert_eq!([&witness["dbus_per_hour"], &witness["runtime_engine"]], [&json!(25.5), &json!("PHOTON")]);
+    under("{max_dbus_per_hour: 13}", json!({"runtime_engine": fixed("STANDARD")})).exits(0);
+    under("{max_dbus_per_hour: 13}", json!({"dbus_per_hour": {"type": "range", "maxValue": 13}})).exits(0);
+    under("{max_dbus_per_hour: 900}", json!({"node_type_id": fixed("Standard_A0")})).exits(1).says("no DBU rate");
+    under("{max_dbus_per_hour: 900}", json!({"instance_pool_id": null})).exits(1).says("a pool");
+}
+
+#[test]
+fn size_must_be_bounded_in_every_shape() {
+    let optional = json!({"type": "range", "maxValue": 4, "isOptional": true});
+    let finding = under("{}", json!({"num_workers": optional})).exits(0).only("unbounded-size");
+    assert_eq!(finding["attribute"], "autoscale.max_workers");
+    assert_eq!(under("{}", json!({"num_workers": optional, "autoscale.max_workers": optional})).rules(), [""; 0]);
+    assert_eq!(under("{}", json!({"num_workers": null, "is_single_node": fixed(true)})).rules(), [""; 0]);
+}
+
+#[test]
+fn a_custom_guardrail_binds_its_scope_and_each_array_index() {
+    let scripts = "{custom: {own: {init_scripts.*.dbfs.destination: {type: forbidden}}}}";
+    let forbidden = json!({"type": "forbidden"});
+    under(scripts, json!({"init_scripts.*.dbfs.destination": forbidden})).exits(0);
+    under(scripts, json!({"init_scripts.0.dbfs.destination": forbidden})).exits(1).says("init_scripts.1.dbfs");
+    let replaced = json!({"init_scripts.*.dbfs.destination": forbidden, "init_scripts.3.dbfs.destination": fixed("x")});
+    assert_eq!(under(scripts, replaced).only("custom-guardrail")["attribute"], "init_scripts.3.dbfs.destination");
+    let scoped = |kind| {
+        format!(
+            "{{custom: {{own: {{cluster_type: {{type: fixed, value: {kind}}}, docker_image.url: {{type: forbidden}}}}}}}}"
+        )
+    };
+    under(&scoped("job"), json!({})).exits(0);
+    under(&scoped("all-purpose"), json!({})).exits(1);
+    under("{custom: {own: {docker_image.url: {type: forbiden}}}}", json!({})).exits(1).says("invalid-definition");
+}
+
+#[test]
+fn text_shows_the_line_the_cluster_and_the_remedy() {
+    let policy = sound(json!({IDLE: {"type": "range", "maxValue": 30}}));
+    let run = Sandbox::with(&[("p.json", &pretty(&policy))]).run("check --cloud azure").exits(1);
+    insta::assert_snapshot!(run.stdout, @r#"
+    error[auto-termination]: the policy admits a cluster that never stops when idle
+     --> p.json:6:3
+      |
+    6 |   "autotermination_minutes": {
+      |   ^^^^^^^^^^^^^^^^^^^^^^^^^
+      |
+      = admits: cluster_type = "all-purpose", autotermination_minutes = 0
+      = help: write "autotermination_minutes": {"type": "fixed", "value": 30}
+
+    Checked 1 policy in 1 file: 1 error, 0 warnings.
+    "#);
+}

@@ -1,0 +1,91 @@
+use serde_json::{Value, json};
+
+use crate::fixtures::*;
+use crate::sandbox::{Run, Sandbox};
+
+fn with(changes: Value) -> Run {
+    check(&sound(changes), "--cloud azure")
+}
+
+#[test]
+fn an_open_set_of_types_is_caught_with_the_dearest_real_one() {
+    for rule in [Value::Null, json!({"type": "blocklist", "values": [SMALL]}), regex("Standard_.*"), regex(".{1,64}")] {
+        let witness = with(json!({"node_type_id": rule})).exits(1).only("node-type-unrestricted")["witness"].clone();
+        let shown =
+            Sandbox::with(&[]).run(&format!("skus show {} --format json", witness["node_type_id"].as_str().unwrap()));
+        assert!(shown.json()["dbu_per_hour"].as_f64().unwrap() > 30.0, "{witness}");
+    }
+    let optional = json!({"type": "allowlist", "values": [SMALL], "isOptional": true});
+    with(json!({"node_type_id": optional, "instance_pool_id": null})).exits(1).says("any pool");
+    let pipeline = json!({"node_type_id": optional, "cluster_type": fixed("dlt"), "autotermination_minutes": null, "data_security_mode": null});
+    with(pipeline).exits(1).says("leave its node type to Databricks");
+}
+
+#[test]
+fn each_named_type_must_be_on_this_cloud() {
+    let finding =
+        with(json!({"driver_node_type_id": allowlist(json!([SMALL, "m5d.xlarge"]))})).only("node-type-wrong-cloud");
+    assert!(finding["help"].as_str().unwrap().contains("4 vCPUs, 16 GiB"), "{finding}");
+    for (name, near) in [("Standard_D4ads_6", SMALL), ("standard_d8ads_v6", LARGE)] {
+        let finding = with(json!({"node_type_id": allowlist(json!([name]))})).exits(1).only("node-type-unknown");
+        assert_eq!(finding["help"], format!("did you mean `{near}`?"));
+    }
+    with(json!({"node_type_id": regex(r"m5d\.(|2)xlarge")})).exits(1).says("node-type-wrong-cloud");
+    with(json!({"node_type_id": regex("Standard_D(4|301)ads_v6")})).exits(1).says("Standard_D301ads_v6");
+    with(json!({"node_type_id": regex("Standard_D[0-9]ads_v6")})).exits(0);
+    with(json!({"node_type_id": regex("Standard_Q[0-9]ads_v6")})).exits(1).says("matches no node type");
+}
+
+#[test]
+fn each_route_past_the_list_is_a_warning_with_a_witness() {
+    let alternates = "worker_node_type_flexibility.alternate_node_type_ids";
+    for path in
+        ["driver_node_type_id", "instance_pool_id", alternates, "driver_node_type_flexibility.alternate_node_type_ids"]
+    {
+        let finding = with(json!({path: null})).exits(0).only("node-type-bypass");
+        assert_eq!(finding["attribute"], path);
+        assert!(![SMALL, LARGE].contains(&finding["witness"][path].as_str().unwrap()), "{finding}");
+    }
+    with(json!({alternates: fixed("Standard_D4ds_v5")})).only("node-type-bypass");
+    assert_eq!(with(json!({alternates: fixed(format!("{SMALL},{LARGE}"))})).rules(), [""; 0]);
+    let pools = json!({"node_type_id": null, "instance_pool_id": fixed("p")});
+    assert_eq!(with(pools).only("node-type-bypass")["attribute"], "driver_instance_pool_id");
+}
+
+#[test]
+fn skus_are_listed_shown_and_matched() {
+    let sandbox = Sandbox::with(&[]);
+    assert_eq!(sandbox.run("skus list --cloud gcp").exits(0).stdout.lines().count(), 575);
+    sandbox.run("skus show m-fleet.xlarge").exits(0).says("dbu_per_hour  unknown");
+    sandbox.run("skus show Standard_D4ads_6").exits(2).says("did you mean `Standard_D4ads_v6`?");
+    let like = sandbox.run("skus match Standard_E8ds_v5 --cloud aws --format json").json()[0].clone();
+    assert_eq!(
+        json!([like["vcpus"], like["memory_gib"], like["category"], like["cloud"]]),
+        json!([8.0, 64.0, "memory", "aws"])
+    );
+    let like = sandbox.run("skus match g5.xlarge --cloud gcp --format json").json()[0].clone();
+    assert_eq!(like["gpus"], 1.0);
+}
+
+#[test]
+fn an_imported_list_outranks_the_embedded_one() {
+    let listed = json!({"node_types": [
+        {"node_type_id": "Standard_D4ads_v9", "num_cores": 4.0, "memory_mb": 16384, "category": "General Purpose"},
+        {"node_type_id": SMALL, "num_cores": 4.0, "memory_mb": 16384, "category": "General Purpose"},
+    ]});
+    let text = format!("Standard_D4ads_v9   4    16384    General Purpose\r\n\r\n{SMALL} 4 16384 General Purpose\r\n");
+    for export in [pretty(&listed), text] {
+        let policy = sound(json!({"node_type_id": allowlist(json!(["Standard_D4ads_v9", SMALL, LARGE]))}));
+        let sandbox = Sandbox::with(&[("types.txt", &export), ("p.json", &pretty(&policy))]);
+        sandbox.check("--cloud azure").exits(1);
+        sandbox.run("skus import types.txt --cloud aws").exits(2).says("is a node type of Azure");
+        sandbox.run("skus import types.txt --cloud azure").exits(0).says("1 not in the built-in catalog");
+        sandbox.check("--cloud azure").exits(0).says("`Standard_D8ads_v6` is not in the imported list");
+        assert_eq!(sandbox.run(&format!("skus show {SMALL} --format json")).json()["dbu_per_hour"], 1.28);
+        sandbox.edit("cloud-catalogs/azure.csv", ",,,workspace\n", ",1.5,,workspace\n");
+        sandbox.run("skus import types.txt --cloud azure").exits(0);
+        assert_eq!(sandbox.run("skus show Standard_D4ads_v9 --format json").json()["dbu_per_hour"], 1.5);
+        sandbox.edit("cloud-catalogs/azure.csv", "_v9,4", "_v9,four");
+        assert!(sandbox.check("--cloud azure").exits(1).places().contains(&"syntax cloud-catalogs/azure.csv:3".into()));
+    }
+}
