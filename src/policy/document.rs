@@ -225,12 +225,15 @@ fn is_object(node: &Node, named: bool) -> bool {
 
 /// A cluster's own settings use the same names, but hold values where a policy holds rules.
 fn is_definition(node: &Node, named: bool) -> bool {
+    const DATA_TYPES: [&str; 8] = ["string", "number", "integer", "int", "bool", "boolean", "object", "array"];
     let is_rule = |Entry { key, node, .. }: &Entry| {
         let keys = || node.entries().iter().map(|entry| element::KEYS.contains(&entry.key.as_str()));
         let kind = node.get("type").and_then(Node::as_str).map(str::to_ascii_lowercase).unwrap_or_default();
         let typed = element::TYPES.contains(&kind.as_str()) || kind == "whitelist" || kind == "blacklist";
         match attr::known(key) {
-            Some(_) if node.as_map().is_some() => typed || keys().all(|known| known) || named,
+            // A schema or a Terraform variable of this name has a `type` too.
+            Some(_) if DATA_TYPES.contains(&kind.as_str()) => named,
+            Some(_) if node.as_map().is_some() => named || keys().any(|known| known) || keys().next().is_none(),
             Some(_) => key.contains('.') || key == attr::DBUS,
             None => typed && keys().all(|known| known) && (named || key.contains('.') || attr::nearest(key).is_some()),
         }

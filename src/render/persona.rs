@@ -234,10 +234,17 @@ impl Draft<'_> {
         Ok(picked.into_iter().map(|node| Spanned::new(node.id.as_str(), span)).collect())
     }
 
-    /// The first with a known rate, so that a cluster made from the defaults can be held to the DBU limit offline.
+    /// The smallest and cheapest with a known rate, so that a cluster made from the defaults can be costed offline.
     fn default_type<'n>(&self, names: &'n [Spanned<String>]) -> &'n str {
-        let rated = |name: &&Spanned<String>| self.catalog.get(name).is_some_and(|node| node.dbu_per_hour.is_some());
-        names.iter().find(rated).unwrap_or(&names[0])
+        let rank = |name: &str| {
+            let node = self.catalog.get(name).filter(|node| node.dbu_per_hour.is_some())?;
+            Some([node.vcpus, node.usd_per_hour].map(|figure| figure.unwrap_or(f64::INFINITY).to_bits()))
+        };
+        names
+            .iter()
+            .filter_map(|name| Some((rank(name)?, name)))
+            .min_by_key(|(rank, _)| *rank)
+            .map_or(&names[0], |(_, name)| name)
     }
 
     /// DBUs an hour to allow for one machine. A type with no known rate is allowed one for each vCPU.

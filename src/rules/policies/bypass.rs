@@ -14,16 +14,15 @@ pub const DOC: Doc = Doc {
     fix: "List `driver_node_type_id` too, forbid both pools, and fix both `alternate_node_type_ids` to `\"\"`.",
 };
 
+const CLOSE_POOLS: &str = "forbid `instance_pool_id` and `driver_instance_pool_id`, or name the pools";
+const CLOSE_ALTERNATES: &str =
+    r#"fix `worker_node_type_flexibility.alternate_node_type_ids` and its `driver_` twin to """#;
 const ROUTES: [(&str, &str, &str); 5] = [
     (DRIVER_NODE, "the driver", "give `driver_node_type_id` an allowlist"),
-    (POOL, "a pool", "forbid `instance_pool_id`"),
-    (DRIVER_POOL, "a driver pool", "forbid `driver_instance_pool_id`"),
-    (ALTERNATES, "alternate worker types", r#"fix `worker_node_type_flexibility.alternate_node_type_ids` to """#),
-    (
-        DRIVER_ALTERNATES,
-        "alternate driver types",
-        r#"fix `driver_node_type_flexibility.alternate_node_type_ids` to """#,
-    ),
+    (POOL, "pools", CLOSE_POOLS),
+    (DRIVER_POOL, "pools", CLOSE_POOLS),
+    (ALTERNATES, "alternate node types", CLOSE_ALTERNATES),
+    (DRIVER_ALTERNATES, "alternate node types", CLOSE_ALTERNATES),
 ];
 
 pub(super) fn check(case: &mut Case) {
@@ -35,10 +34,13 @@ pub(super) fn check(case: &mut Case) {
         (POOL | DRIVER_POOL, values) => !values.is_list() && has(Supply::Pool),
         (_, values) => strays(case, values).is_none_or(|strays| strays) && has(Supply::NodeTypes),
     };
-    let open: Vec<_> = ROUTES.into_iter().filter(|(path, ..)| is_open(path)).collect();
+    let mut open: Vec<_> = ROUTES.into_iter().filter(|(path, ..)| is_open(path)).collect();
     let Some((path, found)) = open.iter().find_map(|(path, ..)| Some((*path, escape(case, path).ok()??))) else {
         return;
     };
+    let mut extent: Vec<String> = open.iter().map(|&(path, ..)| path.into()).collect();
+    extent.sort();
+    open.dedup_by_key(|(_, route, _)| *route);
     let (mut routes, mut help) = (String::new(), String::new());
     for (at, (_, route, remedy)) in open.iter().enumerate() {
         routes.extend([
@@ -57,8 +59,7 @@ pub(super) fn check(case: &mut Case) {
     let place = if policy.element(path).is_some() { path } else { NODE };
     let finding = case.report(Rule::NodeTypeBypass, place, format!("{routes} can escape the list of node types"));
     (finding.attribute, finding.help, finding.witness) = (Some(path.into()), help, found.witness());
-    finding.extent = open.iter().map(|(_, route, _)| (*route).into()).collect();
-    finding.extent.sort();
+    finding.extent = extent;
 }
 
 /// Whether these lists of alternates name a type outside the policy's own; `None` if they are not a list.

@@ -33,12 +33,10 @@ pub(super) fn check(case: &mut Case) {
     {
         cost(case, limit);
     }
-    if cap.is_finite() || policy.allowed(DBUS).values.is_unknown() {
+    if cap.is_finite() || [DBUS, WORKERS, MAX_WORKERS].iter().any(|path| policy.allowed(path).values.is_unknown()) {
         return;
     }
-    let is_open = |path: &&str| {
-        policy.allowed(path).values.ceiling().is_infinite() && policy.allowed(path).values.ceiling() > 0.0
-    };
+    let is_open = |path: &&str| policy.allowed(path).values.ceiling() == f64::INFINITY;
     for path in [WORKERS, MAX_WORKERS].into_iter().filter(is_open) {
         if let outcome @ Ok(Some(_)) = case.escape(path, &at_most(999.0)) {
             let fault = |_: &Cluster| format!("nothing limits `{path}`");

@@ -54,8 +54,8 @@ fn verdicts(sandbox: &Sandbox) -> Vec<String> {
 #[test]
 fn a_removed_node_type_names_the_job_and_target_that_it_breaks() {
     let sandbox = edited("databricks.yml", BUNDLE, ", Standard_D8ads_v6]", "]");
-    assert_eq!(verdicts(&sandbox), ["etl [dev] narrower", "etl [prod] narrower nightly.main prod"]);
-    sandbox.run("diff old new").says("breaks: nightly.main in target prod (databricks.yml:24)");
+    assert_eq!(verdicts(&sandbox), ["etl [dev] narrower", "etl [prod] narrower nightly/main prod"]);
+    sandbox.run("diff old new").says("breaks: nightly/main in target prod (databricks.yml:24)");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn an_equivalent_policy_can_still_break_a_request() {
     let sandbox = edited("databricks.yml", BUNDLE, "{type: fixed, value: sales}", "{type: allowlist, values: [sales]}");
     assert_eq!(
         verdicts(&sandbox),
-        ["etl [dev] equivalent nightly.main dev", "etl [prod] equivalent nightly.main prod"]
+        ["etl [dev] equivalent nightly/main dev", "etl [prod] equivalent nightly/main prod"]
     );
     sandbox.run("diff old new").says("a request that omits it gets nothing; it got sales");
 }
@@ -78,7 +78,7 @@ fn a_lone_file_breaks_the_clusters_of_its_project() {
         ("before.txt", &policy(json!([SMALL, LARGE]))),
         ("p.json", &policy(json!([SMALL]))),
     ]);
-    sandbox.run("diff before.txt p.json").exits(0).says("breaks: nightly.main in target prod");
+    sandbox.run("diff before.txt p.json").exits(0).says("breaks: nightly/main in target prod");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn loosened_guardrails_exceptions_and_rules_are_marked() {
     ] {
         for (old, new, looser) in [(tight, loose, true), (loose, tight, false)] {
             let sandbox =
-                edited("brickguard.yml", &format!("version: 1\ncloud: azure\n{old}#"), &format!("{old}#"), new);
+                edited("brickguard.yml", &format!("version: 1\ncloud: azure\n{old} #"), &format!("{old} #"), new);
             let shifts = report(&sandbox)["guardrails"].as_array().unwrap().clone();
             assert_eq!(shifts.iter().map(|shift| &shift["looser"]).collect::<Vec<_>>(), [looser], "{old} to {new}");
         }

@@ -15,7 +15,36 @@ fn accepted(files: &[(&str, &str)]) -> Sandbox {
 fn the_format_is_sorted_with_one_node_type_a_line() {
     let policy = json!({"num_workers": {"type": "range", "maxValue": 4, "defaultValue": 1}, "node_type_id": regex("Standard_NC6s_v.*"),
         "driver_node_type_id": allowlist(json!([LARGE, SMALL])), "cluster_name": regex("(?!x).*")});
-    insta::assert_snapshot!(accepted(&[("p.json", &pretty(&policy))]).read("brickguard.snap"), @"");
+    insta::assert_snapshot!(accepted(&[("p.json", &pretty(&policy))]).read("brickguard.snap"), @r#"
+    # What each policy admits. Written by `brickguard snapshot --accept`; review changes to it as you would code.
+    version: 1
+
+    guardrails:
+      access_modes: ["SINGLE_USER"]
+      allow_idle_range: false
+      cloud: "azure"
+      max_classic_auto_stop_mins: 45
+      max_dbus_per_hour: null
+      max_idle_minutes: 30
+      max_serverless_auto_stop_mins: 10
+      required_tags: ["domain", "environment"]
+
+    policies:
+      p:
+        cluster_name: {"unknown": "regex \"(?!x).*\""}
+        driver_node_type_id:
+          type: allowlist
+          values:
+            - Standard_D4ads_v6
+            - Standard_D8ads_v6
+        node_type_id:
+          type: regex
+          pattern: "Standard_NC6s_v.*"
+          matches:
+            - Standard_NC6s_v2
+            - Standard_NC6s_v3
+        num_workers: {"type": "range", "maxValue": 4}
+    "#);
 }
 
 #[test]

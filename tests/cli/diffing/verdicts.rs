@@ -58,7 +58,16 @@ fn loosening_is_wider_and_its_reverse_is_narrower() {
 #[test]
 fn a_swap_is_incomparable_with_both_witnesses_and_both_ceilings() {
     let sandbox = pair(json!({}), json!({NODE: allowlist(json!([SMALL, "Standard_NC6s_v3"]))}));
-    insta::assert_snapshot!(sandbox.run("diff a.json b.json --fail-on wider").exits(1).stdout, @"");
+    insta::assert_snapshot!(sandbox.run("diff a.json b.json --fail-on wider").exits(1).stdout, @r#"
+    policy b.json: incomparable
+      - node_type_id: adds Standard_NC6s_v3; removes Standard_D8ads_v6
+          + Standard_NC6s_v3: 6 vCPUs, 112 GiB, 1 GPU, 5 DBU/h, $3.06/h
+      - newly admitted: cluster_type = "all-purpose", node_type_id = "Standard_NC6s_v3"
+      - newly refused: cluster_type = "all-purpose", node_type_id = "Standard_D8ads_v6"
+      - ceiling: DBUs an hour 25.5 -> 25; VM dollars an hour 2.28 -> 15.3
+
+    1 policy: 1 incomparable.
+    "#);
     let ceilings = diff(json!({}), json!({"num_workers": fixed(9), "runtime_engine": fixed("STANDARD")}));
     assert_eq!(ceilings["max_dbus_per_hour"], json!({"old": 25.5, "new": 25.5}));
     assert_eq!(ceilings["max_usd_per_hour"], json!({"old": 2.28, "new": 4.56}));

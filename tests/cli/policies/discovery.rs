@@ -60,6 +60,7 @@ fn unrelated_and_ignored_files_are_passed_over_unless_named() {
         ("tsconfig.json", "{ // not strict JSON\n}"),
         ("cluster.json", r#"{"node_type_id": "x", "autotermination_minutes": 0, "autoscale": {"max_workers": 2}}"#),
         ("flow.json", r#"{"name": "x", "definition": {"actions": {"type": "Http"}}}"#),
+        ("outputs.json", r#"{"num_workers": {"type": "number", "value": 2}}"#),
         ("chart.yaml", "a: {{ b }\n"),
         (".github/workflows/databricks.yml", "on: push\njobs: {}\n"),
         (".gitignore", "build/\n"),

@@ -1,0 +1,12 @@
+bundle:
+  name: logistics
+  engine: direct
+
+include:
+  - generated/bundle/*.yml
+  - resources/*.yml
+
+targets:
+  dev:
+    default: true
+  prod: {}
