@@ -81,7 +81,7 @@ impl OutputArgs {
 
     /// Prints a report, and says whether it fails the run.
     pub fn conclude(&self, report: &crate::finding::Report) -> Result<Outcome> {
-        super::print(&crate::report::render(report, self.format, super::colour()))?;
+        super::print(&crate::report::render(report, self.format, super::colour(), self.strict))?;
         Ok(Outcome::failed_if(report.has_errors() || self.strict && !report.findings.is_empty()))
     }
 }
@@ -99,10 +99,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     let flags = Flags { policy: args.policy, bundle, ..args.guardrails.flags() };
     let report = run::check(&args.paths, &flags, &files, args.output.today())?;
     let outcome = args.output.conclude(&report)?;
-    ensure!(
-        report.has_errors() || report.excused > 0 || !report.checked.is_nothing(),
-        "found nothing to check: no policy, bundle, governance SQL, Terraform or spec"
-    );
+    ensure!(!report.checked_nothing(), "found nothing to check: no policy, bundle, governance SQL, Terraform or spec");
     // Freeing a large report takes longer than the process has left to live.
     std::mem::forget(report);
     Ok(outcome)

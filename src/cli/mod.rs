@@ -1,10 +1,13 @@
 //! The command line: a file per command. Only this layer prints or decides an exit code.
 
+mod bar;
 mod check;
+mod completions;
 mod diff;
 mod explain;
 mod generate;
 mod init;
+mod lsp;
 mod resolve;
 mod schema;
 mod skus;
@@ -44,6 +47,8 @@ enum Command {
     Skus(skus::Args),
     Explain(explain::Args),
     Schema(schema::Args),
+    Completions(completions::Args),
+    Lsp(lsp::Args),
 }
 
 /// How a command ended that was able to run. An `Err` exits 2.
@@ -74,6 +79,7 @@ fn run(cli: Cli) -> Result<Outcome> {
     if let Some(directory) = &cli.directory {
         std::env::set_current_dir(directory).with_context(|| format!("cannot enter {}", directory.display()))?;
     }
+    bar::start();
     match cli.command {
         Command::Init(args) => init::run(args),
         Command::Generate(args) => generate::run(args),
@@ -84,11 +90,14 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Skus(args) => skus::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => completions::run(args),
+        Command::Lsp(args) => lsp::run(args),
     }
 }
 
 /// Writes to standard output. A reader that has gone away is no error, and does not change the exit code.
 fn print(text: &str) -> Result<()> {
+    bar::end();
     match io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
         _ => Ok(()),
@@ -97,6 +106,7 @@ fn print(text: &str) -> Result<()> {
 
 /// Writes to standard error, where a failure has nowhere to be reported.
 fn note(text: &str) {
+    bar::end();
     let _ = io::stderr().write_all(text.as_bytes());
 }
 

@@ -183,6 +183,11 @@ impl Report {
         self.findings.iter().any(Finding::is_error)
     }
 
+    /// Such a run is not a success.
+    pub fn checked_nothing(&self) -> bool {
+        self.checked.is_nothing() && self.excused == 0 && !self.has_errors()
+    }
+
     pub fn unchecked(&self) -> usize {
         self.findings.iter().filter(|finding| finding.rule == Rule::Unchecked).count()
     }

@@ -17,7 +17,7 @@ use crate::render::POLICIES_FRAGMENT;
 use crate::render::persona::Persona;
 use crate::sku::Cloud;
 use crate::source::{Entry, Source, Span, Text};
-use crate::terraform;
+use crate::{progress, terraform};
 
 /// A policy, and where it came from.
 pub struct Held {
@@ -121,6 +121,7 @@ impl Contents {
         contents.report.checked.files += loaded.files + contents.sql.len() + usize::from(generated.is_some());
 
         let host = contents.host;
+        progress::expect(data.len());
         let read = |files: &[&File]| read_batch(files, project, host, visit);
         let batches: Vec<Batch> =
             if data.len() > BATCH { data.par_chunks(BATCH).map(read).collect() } else { vec![read(&data)] };
@@ -252,6 +253,7 @@ fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Vi
             }
         }
     }
+    progress::advance(files.len());
     batch
 }
 

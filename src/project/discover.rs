@@ -61,9 +61,14 @@ fn reads_like_spec(path: &Path) -> bool {
         && Files::default().read(path).is_ok_and(|own| has(&own.text, "version:") && has(&own.text, "cloud:"))
 }
 
+/// JSON or YAML.
+pub fn is_data(path: &Path) -> bool {
+    has_extension(path, &DATA)
+}
+
 /// Whether a file in a directory is worth opening.
 pub fn is_candidate(path: &Path) -> bool {
-    has_extension(path, &DATA)
+    is_data(path)
         || has_extension(path, &["sql"])
         || has_extension(path, &TEMPLATES)
         || terraform::is_terraform(path)
@@ -100,24 +105,32 @@ pub fn find_root(directory: &Path) -> Option<PathBuf> {
 
 /// With no paths, the working directory. A path that does not exist is an error.
 pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
+    if paths.is_empty() { search(&[PathBuf::new()], true) } else { search(paths, true) }
+}
+
+/// For an editor's folders and open files. Such a file need not be saved yet, and is passed over if it is unrelated.
+pub fn discover_open(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
+    search(&Vec::from_iter(paths.iter().filter(|path| is_candidate(path) || path.is_dir()).cloned()), false)
+}
+
+fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {
     let here = absolute(Path::new(""));
     let local = |path: &PathBuf| normalize(normalize(path).strip_prefix(&here).unwrap_or(path));
-    let starts: Vec<PathBuf> = if paths.is_empty() { vec![PathBuf::new()] } else { paths.iter().map(local).collect() };
     let mut inventories: BTreeMap<Option<PathBuf>, Inventory> = BTreeMap::new();
     let mut governing: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
-    for start in starts {
-        let is_directory = start != Path::new(STDIN)
-            && Path::new(".")
-                .join(&start)
-                .metadata()
-                .with_context(|| format!("cannot read {}", start.display()))?
-                .is_dir();
+    for start in paths.iter().map(local) {
+        let is_directory = match Path::new(".").join(&start).metadata() {
+            Err(_) if !named => false,
+            found => {
+                start != Path::new(STDIN) && found.with_context(|| format!("cannot read {}", start.display()))?.is_dir()
+            }
+        };
         let (files, findings) = if is_directory { walk(&start) } else { (vec![start.clone()], Vec::new()) };
         let directory = if is_directory { start.as_path() } else { start.parent().unwrap_or(&start) };
         let outer = governing
             .entry(directory.into())
             .or_insert_with(|| find_spec(directory).or_else(|| find_spec(Path::new(""))));
-        let is_spec = |path: &Path| is_spec(path) || !is_directory && reads_like_spec(path);
+        let is_spec = |path: &Path| is_spec(path) || named && !is_directory && reads_like_spec(path);
         let mut specs: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
         let group = inventories.entry(outer.clone()).or_default();
         group.findings.extend(findings);
@@ -138,7 +151,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
             if path.ends_with(SNAPSHOT) {
                 group.snapshots.insert(path);
             } else {
-                group.files.push(File { path, named: !is_directory });
+                group.files.push(File { path, named: named && !is_directory });
             }
         }
     }

@@ -11,7 +11,9 @@ mod manifest;
 use std::path::{Path, PathBuf};
 
 pub use contents::{Contents, Held, Origin, Visit};
-pub use discover::{Inventory, SNAPSHOT, STDIN, discover, find_root, find_snapshot, find_spec, is_candidate};
+pub use discover::{
+    Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
+};
 pub use links::{Library, Linked};
 pub use manifest::Manifest;
 
@@ -34,6 +36,8 @@ pub struct Flags {
     pub bundle: bundle::Options,
     /// Reads a Terraform plan as things stand before it is applied.
     pub before_plan: bool,
+    /// The paths are what an editor has open, which the user has not asked us to understand.
+    pub in_editor: bool,
 }
 
 /// A spec with its directory, or the working directory with none.

@@ -1,7 +1,11 @@
 //! A report as text for people or for programs: a file for each format.
 
 pub mod diff;
+mod github;
 pub mod json;
+mod junit;
+pub mod place;
+mod sarif;
 mod text;
 
 use crate::finding::{Finding, Report, Witness};
@@ -12,14 +16,34 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Github,
+    Junit,
 }
 
-/// Only text is coloured.
-pub fn render(report: &Report, format: Format, colour: bool) -> String {
+/// Only text is coloured. With `strict`, warnings fail the run too.
+pub fn render(report: &Report, format: Format, colour: bool, strict: bool) -> String {
     match format {
         Format::Text => text::render(report, colour),
-        Format::Json => json::render(report),
+        Format::Json => defuse(json::render(report), "\\u005b"),
+        Format::Sarif => defuse(sarif::render(report), "\\u005b"),
+        Format::Github => github::render(report),
+        Format::Junit => defuse(junit::render(report, strict), "&#91;"),
     }
+}
+
+/// GitHub's runner obeys `##[command]`, and Azure's `##vso[command]`, wherever they stand in a line of the log.
+fn defuse(output: String, bracket: &str) -> String {
+    if !output.contains("##") {
+        return output;
+    }
+    output.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
+}
+
+/// A finding's message and then its notes, a line each, for formats that show the source themselves.
+pub fn prose(finding: &Finding, targets: &[&str]) -> String {
+    let notes = text::notes(finding, targets).map(|(name, text)| format!("\n{name}: {text}"));
+    inert(&finding.message) + &notes.collect::<String>()
 }
 
 pub use text::findings as text_findings;

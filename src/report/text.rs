@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
 
-use super::{excerpt, faults, inert, summary};
+use super::{defuse, excerpt, faults, inert, summary};
 use crate::finding::{Finding, Report};
 use crate::source::Span;
 
@@ -17,7 +17,8 @@ pub fn render(report: &Report, colour: bool) -> String {
 pub fn findings(findings: &[Finding], colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(120);
     let faults: Vec<_> = faults(findings).collect();
-    let one = |(finding, targets): &(&Finding, Vec<&str>)| renderer.render(&[group(finding, targets)]) + "\n\n";
+    let one =
+        |(finding, targets): &(&Finding, Vec<&str>)| defuse(renderer.render(&[group(finding, targets)]), " [") + "\n\n";
     if faults.len() < 64 { faults.iter().map(one).collect() } else { faults.par_iter().map(one).collect() }
 }
 
@@ -28,6 +29,11 @@ fn group<'a>(finding: &'a Finding, targets: &[&str]) -> Group<'a> {
     for (span, label) in &finding.related {
         group = group.element(place(span, AnnotationKind::Context, Some(inert(label))));
     }
+    group.elements(notes(finding, targets).map(|(name, text)| Level::NOTE.with_name(name).message(text)))
+}
+
+/// What there is to say besides the message, each under its name.
+pub(super) fn notes(finding: &Finding, targets: &[&str]) -> impl Iterator<Item = (&'static str, String)> + use<> {
     let subject = Some(&finding.subject).filter(|subject| **subject != finding.span.source.name());
     let notes = [
         ("subject", subject.cloned()),
@@ -38,8 +44,7 @@ fn group<'a>(finding: &'a Finding, targets: &[&str]) -> Group<'a> {
         ("admits", finding.witness.as_ref().map(|witness| excerpt(witness, finding.attribute.as_deref().into_iter()))),
         ("help", Some(finding.help.clone())),
     ];
-    let given = notes.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)));
-    group.elements(given.map(|(name, text)| Level::NOTE.with_name(name).message(inert(&text))))
+    notes.into_iter().filter_map(|(name, text)| Some((name, inert(&text.filter(|text| !text.is_empty())?))))
 }
 
 fn place(span: &Span, kind: AnnotationKind, label: Option<String>) -> Element<'_> {

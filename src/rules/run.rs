@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use super::{bundles, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
+use crate::progress;
 use crate::project::generated::{self, Generated, OnDisk};
-use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover};
+use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open};
 use crate::sku::Cloud;
 use crate::source::{Day, Files, Span};
 
@@ -18,7 +19,9 @@ use crate::source::{Day, Files, Span};
 pub fn check(paths: &[PathBuf], flags: &Flags, files: &Files, today: Day) -> Result<Report> {
     let mut report = Report::default();
     let (mut has_target, mut unused_vars) = (flags.bundle.target.is_none(), flags.bundle.vars.clone());
-    for mut inventory in discover(paths)? {
+    // The last step is the report, which takes the bar away.
+    progress::expect(1);
+    for mut inventory in if flags.in_editor { discover_open(paths)? } else { discover(paths)? } {
         let mut findings = std::mem::take(&mut inventory.findings);
         let Some(project) = Project::open(inventory.spec.as_deref(), flags, files, &mut findings) else {
             report.checked.files += 1;
@@ -245,8 +248,14 @@ impl Run<'_> {
 
 /// Maps in parallel, unless there is too little to be worth a thread.
 fn each<T: Sync, R: Send>(items: &[T], work: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
+    progress::expect(items.len());
+    let step = |(at, item)| {
+        let result = work(at, item);
+        progress::advance(1);
+        result
+    };
     match items.len() {
-        ..2 => items.iter().enumerate().map(|(at, item)| work(at, item)).collect(),
-        _ => items.par_iter().enumerate().map(|(at, item)| work(at, item)).collect(),
+        ..2 => items.iter().enumerate().map(step).collect(),
+        _ => items.par_iter().enumerate().map(step).collect(),
     }
 }

@@ -9,3 +9,4 @@ mod generating;
 mod governance;
 mod policies;
 pub mod sandbox;
+mod shipping;

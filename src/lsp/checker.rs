@@ -1,0 +1,58 @@
+//! A thread that runs `check` on the latest state of the editor, and skips the states that it had no time for.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use crossbeam_channel::{Sender, unbounded};
+
+use super::diagnostics::{self, ByFile};
+use super::documents::Documents;
+use crate::project::Flags;
+use crate::rules::run;
+use crate::source::Day;
+
+/// As much as the command line has on its main thread.
+const STACK_BYTES: usize = 8 << 20;
+
+pub struct Job {
+    /// Counts the changes, so that the result for an older state is known as such.
+    pub revision: u64,
+    pub documents: Documents,
+    pub paths: Vec<PathBuf>,
+    /// How long no newer job must come before this one starts.
+    pub pause: Duration,
+}
+
+pub struct Checked {
+    pub revision: u64,
+    pub files: usize,
+    pub findings: Result<ByFile>,
+}
+
+/// Each checker has a pool of its own, so that a short run never queues behind a long one.
+pub fn spawn(flags: Flags, results: Sender<Checked>) -> Result<Sender<Job>> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
+    let (sender, jobs) = unbounded::<Job>();
+    thread::spawn(move || {
+        while let Ok(mut job) = jobs.recv() {
+            while let Ok(newer) = jobs.recv_timeout(job.pause) {
+                job = newer;
+            }
+            let _ = results.send(pool.install(|| job.run(&flags)));
+        }
+    });
+    Ok(sender)
+}
+
+impl Job {
+    fn run(&self, flags: &Flags) -> Checked {
+        let report = run::check(&self.paths, flags, &self.documents.files(), Day::today());
+        Checked {
+            revision: self.revision,
+            files: report.as_ref().map_or(0, |report| report.checked.files),
+            findings: report.map(|report| diagnostics::of(&report, &self.documents)),
+        }
+    }
+}

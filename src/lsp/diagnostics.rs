@@ -1,0 +1,44 @@
+//! Findings as the editor shows them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use gen_lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location};
+
+use super::documents::{Documents, range};
+use crate::finding::{Finding, Report};
+use crate::report::place::first_line;
+use crate::report::{faults, prose};
+use crate::source::{Span, absolute};
+
+pub struct Shown {
+    pub finding: Finding,
+    pub diagnostic: Diagnostic,
+}
+
+/// By absolute path.
+pub type ByFile = BTreeMap<PathBuf, Vec<Shown>>;
+
+pub fn of(report: &Report, documents: &Documents) -> ByFile {
+    let related = |(span, label): &(Span, String)| DiagnosticRelatedInformation {
+        location: Location::new(documents.uri(&span.source.path), range(&first_line(span))),
+        message: label.clone(),
+    };
+    let mut by_file = ByFile::new();
+    for (finding, targets) in faults(&report.findings) {
+        let diagnostic = Diagnostic {
+            range: range(&first_line(&finding.span)),
+            severity: Some(if finding.is_error() { DiagnosticSeverity::Error } else { DiagnosticSeverity::Warning }),
+            code: Some(finding.rule.to_string().into()),
+            code_description: None,
+            source: Some("brickguard".into()),
+            message: prose(finding, &targets).into(),
+            tags: None,
+            related_information: Some(finding.related.iter().map(related).collect()),
+            data: None,
+        };
+        let shown = Shown { finding: finding.clone(), diagnostic };
+        by_file.entry(absolute(&finding.span.source.path)).or_default().push(shown);
+    }
+    by_file
+}

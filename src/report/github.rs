@@ -1,0 +1,25 @@
+//! `--format github`: each finding as a workflow command, which GitHub Actions shows on its line.
+
+use super::place::{Checkout, columns, slashed};
+use super::{faults, inert, prose, summary};
+use crate::finding::Report;
+
+pub fn render(report: &Report) -> String {
+    let checkout = Checkout::find();
+    let commands = faults(&report.findings).map(|(finding, targets)| {
+        let level = if finding.is_error() { "error" } else { "warning" };
+        let file = data(&inert(&slashed(&checkout.path(&finding.span)))).replace(':', "%3A").replace(',', "%2C");
+        let (line, start, end) = columns(&finding.span);
+        let last = start.max(end - 1);
+        // The log shows the message alone, so it says where too.
+        let text = format!("{}\nat: {}", prose(finding, &targets), inert(&finding.span.to_string()));
+        let title = format!("brickguard {}", finding.rule);
+        format!("::{level} file={file},line={line},col={start},endColumn={last},title={title}::{}\n", data(&text))
+    });
+    commands.collect::<String>() + &summary(report) + "\n"
+}
+
+/// The runner reads one command from a line, so whatever stays on the line stays text.
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}

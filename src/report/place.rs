@@ -1,0 +1,51 @@
+//! Where a finding is, as code hosts and editors want it said.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::source::{Span, absolute};
+
+/// The git repository around the working directory, else that directory. A code host names files from there.
+pub struct Checkout(PathBuf);
+
+impl Checkout {
+    pub fn find() -> Self {
+        let here = absolute(Path::new(""));
+        Self(here.ancestors().find(|up| up.join(".git").exists()).unwrap_or(&here).to_owned())
+    }
+
+    /// Absolute for a file outside the checkout.
+    pub fn path(&self, span: &Span) -> PathBuf {
+        let path = absolute(&span.source.path);
+        path.strip_prefix(&self.0).unwrap_or(&path).to_owned()
+    }
+}
+
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A `file:` URI for an absolute path, and a relative reference for any other.
+pub fn uri(path: &Path) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    let encoded = utf8_percent_encode(&slashed(path), RESERVED).to_string();
+    match encoded.as_bytes() {
+        _ if !path.is_absolute() => encoded,
+        [b'/', b'/', ..] => format!("file:{encoded}"),
+        [b'/', ..] => format!("file://{encoded}"),
+        _ => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+    }
+}
+
+/// A finding about a whole policy marks the line that opens it, not every line of it.
+pub fn first_line(span: &Span) -> Span {
+    let line = span.source.line_range(span.line());
+    Span::new(&span.source, span.range().start..span.range().end.min(line.end))
+}
+
+/// The line of a span, and the columns in characters at which its part of that line starts and has ended.
+pub fn columns(span: &Span) -> (usize, usize, usize) {
+    let (line, column) = span.position();
+    (line, column, column + first_line(span).text().chars().count())
+}

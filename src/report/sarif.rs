@@ -1,0 +1,82 @@
+//! `--format sarif`: SARIF 2.1.0, for code scanning. It quotes no source text.
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::place::{Checkout, columns, slashed, uri};
+use super::{faults, inert, prose};
+use crate::finding::{Finding, Report, Rule};
+use crate::rules;
+use crate::source::Span;
+
+pub fn render(report: &Report) -> String {
+    let checkout = Checkout::find();
+    let mut seen = FxHashMap::<String, usize>::default();
+    let results = faults(&report.findings).map(|(finding, targets)| {
+        let identity = identity(finding, &checkout);
+        let occurrence = *seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let related = finding.related.iter().enumerate().map(|(id, (span, label))| {
+            json!({"id": id, "physicalLocation": location(span, &checkout), "message": message(&inert(label))})
+        });
+        json!({
+            "ruleId": finding.rule,
+            "ruleIndex": finding.rule as usize,
+            "level": finding.severity,
+            "message": message(&prose(finding, &targets)),
+            "locations": [{"physicalLocation": location(&finding.span, &checkout)}],
+            "relatedLocations": related.collect::<Value>(),
+            "partialFingerprints": {"brickguard/v1": format!("{identity}:{occurrence}")},
+            "properties": {"subject": finding.subject, "targets": targets, "witness": finding.witness},
+        })
+    });
+    let mut log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "brickguard", "version": env!("CARGO_PKG_VERSION"), "rules": descriptors()}},
+            "invocations": [{"executionSuccessful": !report.checked_nothing()}],
+            "columnKind": "unicodeCodePoints",
+            "properties": {"checked": report.checked, "unchecked": report.unchecked(), "excused": report.excused},
+        }],
+    });
+    log["runs"][0]["results"] = results.collect();
+    format!("{log:#}\n")
+}
+
+/// In the order of [`Rule::ALL`], which `ruleIndex` relies on.
+fn descriptors() -> Value {
+    let docs: Vec<_> = rules::groups().into_iter().flat_map(|(_, docs)| docs).collect();
+    let describe = |&rule: &Rule| {
+        let mut descriptor = json!({"id": rule, "defaultConfiguration": {"level": rule.severity()}});
+        if let Some(doc) = docs.iter().find(|doc| doc.rule == rule) {
+            descriptor["shortDescription"] = message(doc.holds);
+            descriptor["fullDescription"] = message(doc.why);
+            descriptor["help"] = message(doc.fix);
+        }
+        descriptor
+    };
+    Rule::ALL.iter().map(describe).collect()
+}
+
+/// SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (")})
+}
+
+fn location(span: &Span, checkout: &Checkout) -> Value {
+    let (line, start, end) = columns(span);
+    json!({
+        "artifactLocation": {"uri": uri(&checkout.path(span))},
+        "region": {"startLine": line, "startColumn": start, "endColumn": end},
+    })
+}
+
+/// Holds no line, figure or wording: of the message, only the names that it quotes, which tell neighbours apart.
+fn identity(finding: &Finding, checkout: &Checkout) -> String {
+    let names: Vec<&str> = finding.message.split('`').skip(1).step_by(2).collect();
+    // A path that stands in for a name depends on the working directory.
+    let subject = Some(&finding.subject).filter(|subject| **subject != finding.span.source.name());
+    let parts = json!([finding.rule, slashed(&checkout.path(&finding.span)), subject, finding.attribute, names]);
+    Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,116 @@
+//! Just enough of an editor to drive `brickguard lsp`.
+
+use std::collections::BTreeMap;
+use std::io::BufReader;
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use lsp_server::{Message, Notification, Request, ResponseError};
+use serde_json::{Value, json};
+
+use crate::sandbox::{BINARY, Sandbox};
+
+pub struct Editor<'a> {
+    sandbox: &'a Sandbox,
+    server: Child,
+    messages: Receiver<Message>,
+    /// The latest `publishDiagnostics` for each URI.
+    published: BTreeMap<String, Value>,
+    versions: BTreeMap<String, i32>,
+}
+
+impl<'a> Editor<'a> {
+    /// `folder` is the workspace, if there is one.
+    pub fn start(sandbox: &'a Sandbox, folder: Option<&str>, arguments: &[&str]) -> Self {
+        let mut command = sandbox.command(BINARY);
+        let mut server =
+            command.arg("lsp").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), channel());
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|m| sender.send(m))
+        });
+        let mut editor = Self { sandbox, server, messages, published: BTreeMap::new(), versions: BTreeMap::new() };
+        let root = folder.map(|folder| editor.uri(folder));
+        editor.request("initialize", json!({"capabilities": {}, "rootUri": root})).unwrap();
+        editor.notify("initialized", json!({}));
+        editor
+    }
+
+    pub fn uri(&self, name: &str) -> String {
+        brickguard::report::place::uri(&self.sandbox.path(name))
+    }
+
+    fn send(&mut self, message: Message) {
+        message.write(self.server.stdin.as_mut().unwrap()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(Notification::new(method.into(), params).into());
+    }
+
+    fn receive(&mut self) -> Message {
+        let message = self.messages.recv_timeout(Duration::from_secs(120));
+        let message = message.unwrap_or_else(|error| panic!("{error}: {:#}", json!(self.published)));
+        if let Message::Notification(Notification { method, params }) = &message {
+            assert_eq!(method, "textDocument/publishDiagnostics", "{params}");
+            self.published.insert(params["uri"].as_str().unwrap().into(), params.clone());
+        }
+        message
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Result<Value, ResponseError> {
+        self.send(Request::new(1.into(), method.into(), params).into());
+        loop {
+            if let Message::Response(response) = self.receive() {
+                return response.response_result;
+            }
+        }
+    }
+
+    /// Opens a file with this text, or changes it to that. Nothing is saved.
+    pub fn write(&mut self, name: &str, text: &str) {
+        let version = *self.versions.entry(name.into()).and_modify(|version| *version += 1).or_insert(1);
+        let document = json!({"uri": self.uri(name), "version": version, "languageId": "json", "text": text});
+        let method = if version == 1 { "textDocument/didOpen" } else { "textDocument/didChange" };
+        self.notify(method, json!({"textDocument": document, "contentChanges": [{"text": text}]}));
+    }
+
+    pub fn close(&mut self, name: &str) {
+        self.versions.remove(name);
+        self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(name)}}));
+    }
+
+    /// Waits until the latest text of a file shows findings of just these rules.
+    pub fn expect(&mut self, name: &str, rules: &[&str]) -> Vec<Value> {
+        let (uri, version) = (self.uri(name), json!(self.versions.get(name)));
+        loop {
+            let latest = self.published.get(&uri).filter(|latest| latest["version"] == version);
+            let shown = latest.and_then(|latest| latest["diagnostics"].as_array());
+            if let Some(shown) = shown.filter(|shown| shown.iter().map(|one| &one["code"]).eq(rules)) {
+                return shown.clone();
+            }
+            self.receive();
+        }
+    }
+
+    /// Writes the text, and asks about the place of its `‸`.
+    pub fn ask(&mut self, method: &str, name: &str, marked: &str) -> Value {
+        self.write(name, &marked.replace('‸', ""));
+        let lines: Vec<_> = marked.split_once('‸').unwrap().0.split('\n').collect();
+        let position = json!({"line": lines.len() - 1, "character": lines.last().unwrap().encode_utf16().count()});
+        self.request(method, json!({"textDocument": {"uri": self.uri(name)}, "position": position})).unwrap()
+    }
+}
+
+impl Drop for Editor<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let _ = self.server.kill();
+            return;
+        }
+        self.request("shutdown", Value::Null).unwrap();
+        self.notify("exit", Value::Null);
+        assert!(self.server.wait().unwrap().success());
+    }
+}
