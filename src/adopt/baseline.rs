@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::finding::{Finding, Report, Rule};
+use crate::policy::attribute;
 use crate::source::{self, Source, Span};
 
 const VERSION: u32 = 1;
@@ -58,13 +59,12 @@ impl Entry {
 
 fn extent(finding: &Finding) -> BTreeSet<String> {
     let source = &finding.span.source;
-    let is_secret = |path: &String| ["spark_conf", "spark_env_vars", "password"].iter().any(|word| path.contains(word));
     if finding.rule == Rule::Syntax {
         // Nothing in the file was checked, so any change to it may be for the worse.
         let lines: BTreeSet<_> = source.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         return [digest(&Vec::from_iter(lines).join("\n"))].into();
     }
-    if source.is_sensitive() && finding.attribute.as_ref().is_some_and(is_secret) {
+    if source.is_sensitive() && finding.attribute.as_deref().is_some_and(attribute::is_secret) {
         // Even the digest of a short secret gives it away.
         return BTreeSet::new();
     }
@@ -77,6 +77,16 @@ fn extent(finding: &Finding) -> BTreeSet<String> {
     let figures =
         words.map(|word| word.trim_matches(['(', ')', ',', '.', ';'])).filter(|word| word.parse::<f64>().is_ok());
     names.into_iter().map(|(_, name)| name).chain(figures).map(digest).collect()
+}
+
+/// Whether an extent took in a token: as it is, under `anything`, or inside a wider bound.
+fn covers(extent: &BTreeSet<String>, token: &str) -> bool {
+    let bound = |token: &str, side: &str| token.strip_prefix(side)?.parse::<f64>().ok();
+    let is_inside = |old: &String| {
+        bound(token, "up to ").zip(bound(old, "up to ")).is_some_and(|(new, old)| new <= old)
+            || bound(token, "down to ").zip(bound(old, "down to ")).is_some_and(|(new, old)| new >= old)
+    };
+    extent.contains(token) || (extent.contains("(anything)") && token != "(left out)") || extent.iter().any(is_inside)
 }
 
 fn digest(text: &str) -> String {
@@ -113,10 +123,19 @@ pub fn apply(source: &Arc<Source>, report: &mut Report) -> Result<(), Finding> {
     report.findings.retain(|finding| {
         let (key, extent) = Entry::of(finding).split();
         let Some(extents) = unused.get_mut(&key).filter(|_| can_hold(finding)) else { return true };
-        extents.iter().position(|old| extent.is_subset(old)).map(|at| extents.swap_remove(at)).is_none()
+        extents
+            .iter()
+            .position(|old| extent.iter().all(|token| covers(old, token)))
+            .map(|at| extents.swap_remove(at))
+            .is_none()
     });
     report.excused += before - report.findings.len();
     Ok(())
+}
+
+/// Whether a file may be replaced by a new baseline. One with merge conflicts in it may.
+pub fn is_baseline(source: &Source) -> bool {
+    source.text.trim().is_empty() || ["\"version\"", "\"findings\""].iter().all(|key| source.text.contains(key))
 }
 
 fn read(source: &Arc<Source>) -> Result<Baseline, Finding> {

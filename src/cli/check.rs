@@ -29,6 +29,11 @@ pub struct Args {
     /// Set a bundle variable
     #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = super::resolve::assignment)]
     vars: Vec<(String, String)>,
+    /// Make the repairs that have one right answer
+    #[arg(long)]
+    fix: bool,
+    #[command(flatten)]
+    baseline: super::adopting::BaselineArgs,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -97,7 +102,10 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     }
     let bundle = bundle::Options { target: args.target, vars: args.vars };
     let flags = Flags { policy: args.policy, bundle, ..args.guardrails.flags() };
-    let report = run::check(&args.paths, &flags, &files, args.output.today())?;
+    ensure!(!args.fix || !args.paths.contains(&STDIN.into()), "--fix cannot change standard input");
+    let check = || run::check(&args.paths, &flags, &files, args.output.today());
+    let mut report = if args.fix { super::adopting::fix(check) } else { check() }?;
+    args.baseline.apply(&mut report, &files)?;
     let outcome = args.output.conclude(&report)?;
     ensure!(!report.checked_nothing(), "found nothing to check: no policy, bundle, governance SQL, Terraform or spec");
     // Freeing a large report takes longer than the process has left to live.

@@ -1,11 +1,14 @@
 //! The command line: a file per command. Only this layer prints or decides an exit code.
 
+mod adopting;
+mod audit;
 mod bar;
 mod check;
 mod completions;
 mod diff;
 mod explain;
 mod generate;
+mod import;
 mod init;
 mod lsp;
 mod resolve;
@@ -45,6 +48,8 @@ enum Command {
     Diff(diff::Args),
     Snapshot(snapshot::Args),
     Skus(skus::Args),
+    Import(import::Args),
+    Audit(audit::Args),
     Explain(explain::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -88,6 +93,8 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Diff(args) => diff::run(args),
         Command::Snapshot(args) => snapshot::run(args),
         Command::Skus(args) => skus::run(args),
+        Command::Import(args) => import::run(args),
+        Command::Audit(args) => audit::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),

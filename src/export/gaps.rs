@@ -81,7 +81,8 @@ impl Export {
             return None;
         }
         let present: FxHashSet<_> = self.of(listing).iter().map(|object| key(object).to_lowercase()).collect();
-        let is_there = |name: &String| present.contains(&name.to_lowercase()) || has_file(name);
+        let is_there =
+            |name: &String| present.contains(&name.to_lowercase()) || has_file(name.rsplit(' ').next().unwrap_or(name));
         let mut missing = wanted.iter().filter(|(name, _)| !is_there(name));
         let (name, object) = missing.next()?;
         let more = match missing.count() {

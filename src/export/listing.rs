@@ -70,10 +70,8 @@ impl Listing {
 
     /// By the fields of its first object.
     pub fn recognised(root: &Node) -> Option<Self> {
-        let page = Self::ALL.iter().find_map(|&listing| Some((listing, root.get(listing.wrapper())?.items())));
-        let objects = page.map_or(root.items(), |(_, objects)| objects);
-        let shown = objects.first().into_iter().chain([root]).find_map(Self::of_object);
-        shown.or(page.map(|(listing, _)| listing).filter(|_| objects.is_empty() && root.entries().len() == 1))
+        let objects = Self::ALL.iter().find_map(|listing| root.get(listing.wrapper())).unwrap_or(root).items();
+        objects.first().into_iter().chain([root]).find_map(Self::of_object)
     }
 
     fn of_object(object: &Node) -> Option<Self> {
@@ -82,7 +80,9 @@ impl Listing {
         let clouds =
             ["aws_iam_role", "azure_managed_identity", "azure_service_principal", "databricks_gcp_service_account"];
         Some(match () {
-            () if has("pipeline_id") => Self::Pipelines,
+            () if has("pipeline_id") && any(&["spec", "latest_updates", "creator_user_name", "run_as_user_name"]) => {
+                Self::Pipelines
+            }
             () if has("job_id") && has("settings") => Self::Jobs,
             () if has("cluster_id") && any(&["spark_version", "cluster_source", "cluster_name"]) => Self::Clusters,
             () if has("policy_id") && any(&["definition", "policy_family_id"]) => Self::Policies,
@@ -91,7 +91,7 @@ impl Listing {
             () if has("id") && has("cluster_size") => Self::Warehouses,
             () if has("id") && has("userName") => Self::Users,
             () if has("id") && has("applicationId") => Self::ServicePrincipals,
-            () if has("id") && has("displayName") => Self::Groups,
+            () if has("id") && has("displayName") && any(&["entitlements", "meta", "members"]) => Self::Groups,
             () if has("instance_profile_arn") => Self::InstanceProfiles,
             () if has("privilege_assignments") => Self::Grants,
             () if has("global_metastore_id") => Self::Metastore,
@@ -101,7 +101,7 @@ impl Listing {
             () if object.get("purpose").and_then(Node::as_str) == Some("SERVICE") => Self::ServiceCredentials,
             () if has("name") && any(&clouds) => Self::Credentials,
             () if has("name") && has("catalog_name") => Self::Schemas,
-            () if has("catalog_type") => Self::Catalogs,
+            () if has("name") && has("catalog_type") => Self::Catalogs,
             () => return None,
         })
     }

@@ -34,3 +34,10 @@ impl Export {
 pub fn text(object: &Node, key: &str) -> Option<String> {
     object.get(key)?.scalar_text().filter(|text| !text.is_empty()).map(String::from)
 }
+
+/// Whether a directory is one that the export script wrote.
+pub fn is_export(directory: &std::path::Path) -> bool {
+    [Listing::Policies, Listing::Clusters]
+        .iter()
+        .all(|listing| directory.join(listing.name()).with_extension("json").is_file())
+}

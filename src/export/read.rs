@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::gaps::gap;
 use super::{Export, Listing, text};
-use crate::finding::Finding;
+use crate::finding::{Finding, Rule};
 use crate::source::{Entry, Files, Map, Node, Span, Value, json, normalize};
 
 impl Export {
@@ -36,15 +36,28 @@ impl Export {
         export
     }
 
-    /// Takes one file that stands among others, if it is what the CLI prints about compute or about groups.
-    pub fn take(&mut self, root: &Node, findings: &mut Vec<Finding>) -> bool {
-        use Listing::{Clusters, Groups, Jobs, Pipelines, Warehouses};
-        let is_compute = |listing: &Listing| matches!(listing, Clusters | Jobs | Pipelines | Warehouses | Groups);
-        let Some(listing) = Listing::recognised(root).filter(is_compute) else { return false };
-        let source = &root.span.source;
-        source.mark_sensitive();
-        self.add(listing, &source.path, objects(listing, root.clone(), &source.path, findings));
-        true
+    /// Whether a file that stands among others is exported compute, groups or Unity Catalog. Policies are read apart.
+    pub fn recognises(root: &Node, named: bool) -> bool {
+        use Listing::{Catalogs, Clusters, Families, Groups, Jobs, Pipelines, Policies, Warehouses};
+        match Listing::recognised(root) {
+            None | Some(Policies | Families) => false,
+            Some(Clusters | Jobs | Pipelines | Warehouses | Groups | Catalogs) => true,
+            Some(_) => named,
+        }
+    }
+
+    /// Adds a file that [`Export::recognises`].
+    pub fn take(&mut self, root: Node, findings: &mut Vec<Finding>) {
+        use Listing::{Clusters, Groups, Jobs, Pipelines, ServicePrincipals, Users, Warehouses};
+        let (Some(listing), span) = (Listing::recognised(&root), root.span.clone()) else { return };
+        span.source.mark_sensitive();
+        if matches!(listing, Clusters | Jobs | Pipelines | Warehouses | Groups | Users | ServicePrincipals) {
+            self.add(listing, &span.source.path, objects(listing, root, &span.source.path, findings));
+        } else {
+            let message =
+                format!("exported {} are checked only as part of a whole export", listing.name().replace('-', " "));
+            findings.push(Finding::new(Rule::Unchecked, &span, message).help("run `brickguard audit DIR`"));
+        }
     }
 
     fn add(&mut self, listing: Listing, path: &Path, objects: Vec<Node>) {

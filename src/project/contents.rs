@@ -11,12 +11,13 @@ use super::discover::{File, Inventory, has_extension};
 use super::generated::{self, Generated, OnDisk};
 use super::{Project, documents};
 use crate::bundle::{Bundle, Deployment};
+use crate::export::Export;
 use crate::finding::{Finding, Report};
 use crate::policy::{Document, Families};
 use crate::render::POLICIES_FRAGMENT;
 use crate::render::persona::Persona;
 use crate::sku::Cloud;
-use crate::source::{Entry, Source, Span, Text};
+use crate::source::{Entry, Node, Source, Span, Text};
 use crate::{progress, terraform};
 
 /// A policy, and where it came from.
@@ -53,6 +54,8 @@ pub struct Contents {
     /// The personas, the deployments' policies, and what the visitor kept.
     pub policies: Vec<Held>,
     pub deployments: Vec<Deployment>,
+    /// Exported files that stand among the others.
+    pub export: Export,
     /// Hand-written, in path order.
     pub sql: Vec<Arc<Source>>,
     pub bundles: Vec<Bundle>,
@@ -78,6 +81,7 @@ struct Batch {
     waiting: Vec<Held>,
     families: Vec<Document>,
     deployments: Vec<Deployment>,
+    exported: Vec<Node>,
     fragments: Vec<(Arc<Source>, bool)>,
     index: Vec<(Text, PathBuf)>,
     has_plan: bool,
@@ -133,8 +137,12 @@ impl Contents {
             contents.deployments.extend(batch.deployments);
             batch.families.iter().for_each(|document| contents.families.learn(document));
             batch.index.into_iter().for_each(|(key, path)| contents.index.entry(key).or_default().push(path));
+            batch.exported.into_iter().for_each(|root| contents.export.take(root, &mut contents.report.findings));
             fragments.extend(batch.fragments);
             waiting.extend(batch.waiting);
+        }
+        if contents.export.files > 0 {
+            contents.deployments.push(contents.export.deployment(&mut contents.report.findings));
         }
         for mut held in waiting {
             contents.families.complete(&mut held.document);
@@ -236,6 +244,7 @@ fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Vi
         let read = documents::read(&file.path, file.named, project);
         batch.report.checked.files += usize::from(read.is_ours());
         batch.deployments.extend(read.deployments);
+        batch.exported.extend(read.exported);
         batch.fragments.extend(read.fragment);
         batch.has_plan |= read.is_plan;
         batch.report.findings.extend(read.findings);

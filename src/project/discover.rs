@@ -173,6 +173,8 @@ fn walk(directory: &Path) -> (Vec<PathBuf>, Vec<Finding>) {
     let mut walker = WalkBuilder::new(start);
     // Only what is committed decides, so that every machine checks the same files.
     walker.hidden(false).ignore(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
+    // An export keeps itself out of git, and is still read when it is named.
+    walker.git_ignore(!crate::export::is_export(start));
     walker.filter_entry(|entry| !CACHES.iter().any(|cache| entry.file_name() == *cache));
     walker.build_parallel().run(|| {
         Box::new(|entry| {

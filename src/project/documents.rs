@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Project;
 use super::discover::{TEMPLATES, has_extension};
 use crate::bundle::{self, Deployment};
+use crate::export::Export;
 use crate::finding::{Finding, Rule};
 use crate::policy::{self, Document};
 use crate::source::{self, Node, Source, Span};
@@ -19,12 +20,14 @@ pub struct Read {
     /// A bundle's resource file, and whether it has a `bundle` key as a root file does.
     pub fragment: Option<(Arc<Source>, bool)>,
     pub is_plan: bool,
+    /// What the Databricks CLI printed, other than policies.
+    pub exported: Vec<Node>,
     pub findings: Vec<Finding>,
 }
 
 impl Read {
     pub fn is_ours(&self) -> bool {
-        !self.policies.is_empty() || !self.deployments.is_empty()
+        !self.policies.is_empty() || !self.deployments.is_empty() || !self.exported.is_empty()
     }
 }
 
@@ -43,6 +46,8 @@ pub fn read(path: &Path, named: bool, project: &Project) -> Read {
             read.is_plan = true;
             read.deployments
                 .push(terraform::plan(&root, if project.flags.before_plan { Side::Before } else { Side::After }));
+        } else if Export::recognises(&root, named) {
+            read.exported.push(root);
         } else if bundle::is_fragment(&root) {
             return Read { fragment: Some((source, root.get("bundle").is_some())), ..Read::default() };
         } else {

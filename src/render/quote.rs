@@ -51,3 +51,11 @@ pub fn markdown(text: &str) -> String {
     let pad = if text.is_empty() || text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
+
+/// Whether every YAML reader takes this for a string without quotes.
+pub fn is_plain(text: &str) -> bool {
+    const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c))
+        && !WORDS.contains(&text.to_ascii_lowercase().as_str())
+}

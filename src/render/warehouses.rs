@@ -23,7 +23,7 @@ pub fn render(spec: &Spec, templates: &Templates) -> Result<Vec<Output>, Finding
     Ok(vec![Output { path: "bundle/warehouses.yml".into(), text }])
 }
 
-fn describe(key: &Spanned<String>, warehouse: &Warehouse, environment: &Environment) -> Result<Value, Finding> {
+pub fn describe(key: &Spanned<String>, warehouse: &Warehouse, environment: &Environment) -> Result<Value, Finding> {
     let or = |number: &Option<Spanned<u32>>, default| number.as_ref().map_or(default, |number| number.value);
     let min = or(&warehouse.min_clusters, 1);
     let max = or(&warehouse.max_clusters, min);

@@ -1,6 +1,7 @@
 //! The rules, each with its explanation beside it.
 
 pub mod bundles;
+pub mod estate;
 mod excuses;
 pub mod governance;
 mod input;
@@ -27,8 +28,8 @@ pub fn groups() -> [(&'static str, Vec<&'static Doc>); 5] {
     [
         ("Input", input::DOCS.iter().collect()),
         ("Policies", policies::DOCS.iter().collect()),
-        ("Bundles", bundles::DOCS.iter().collect()),
+        ("Bundles", bundles::DOCS.iter().chain([&estate::UNRESTRICTED, &estate::INSTANCE_PROFILE]).collect()),
         ("Governance", governance::DOCS.iter().collect()),
-        ("Upkeep", vec![&excuses::EXPIRED, &excuses::UNUSED, &upkeep::GENERATED, &snapshot::DOC]),
+        ("Upkeep", vec![&excuses::EXPIRED, &excuses::UNUSED, &upkeep::GENERATED, &snapshot::DOC, &estate::DRIFT]),
     ]
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::{bundles, excuses, governance, policies, snapshot, upkeep};
+use super::{bundles, estate, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::progress;
@@ -75,6 +75,11 @@ pub fn judge(held: &Held, project: &Project) -> Vec<Finding> {
     findings.into_iter().map(|finding| held.claim(finding)).collect()
 }
 
+pub fn cloud_unknown(span: &Span) -> Finding {
+    Finding::new(Rule::CloudUnknown, span, "the cloud is not known, so node types and tags are not fully checked")
+        .help("pass --cloud aws, azure or gcp")
+}
+
 struct Run<'a> {
     project: &'a Project<'a>,
     inventory: &'a Inventory,
@@ -133,14 +138,8 @@ impl Run<'_> {
         .into_iter()
         .for_each(|own| report.absorb(own));
         report.findings.extend(contents.strays.iter().map(bundles::not_included));
-        report.findings.extend(cloudless.into_inner().ok().flatten().map(|span| {
-            Finding::new(
-                Rule::CloudUnknown,
-                &span,
-                "the cloud is not known, so node types and tags are not fully checked",
-            )
-            .help("pass --cloud aws, azure or gcp")
-        }));
+        report.findings.extend(cloudless.into_inner().ok().flatten().map(|span| cloud_unknown(&span)));
+        report.findings.extend(estate::unrestricted(&contents.export));
         self.governance(&contents, &mut report);
         if let Some(generated) = self.judged() {
             self.spec(generated, &mut report);

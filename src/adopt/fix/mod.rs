@@ -88,26 +88,25 @@ fn edits<'a>(source: &Arc<Source>, findings: &[&'a Finding]) -> Option<(Vec<Edit
     }
     let document = Document::read(source)?;
     let mut changes = agreed(findings);
-    let mut planned = document.plan(&changes);
+    let planned = document.plan(&changes);
     changes.retain(|place, _| planned.contains_key(place));
-    let sorted = |edits: &mut dyn Iterator<Item = &Vec<Edit>>| {
-        let mut all: Vec<_> = edits.flatten().cloned().collect();
-        all.sort_by_key(|(range, _)| (range.start, range.end));
-        all
+    let checked = |changes: &Changes| {
+        // Where a map and its last value both grow at one place, the value's entries come first.
+        let mut edits: Vec<_> = changes.keys().rev().flat_map(|place| planned[place].clone()).collect();
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let edited = Source::new(&source.path, splice(&source.text, 0..source.text.len(), &edits)?);
+        document.becomes(&Document::read(&edited)?, changes).then_some(edits)
     };
-    let holds = |edits: &[Edit], changes: &Changes| {
-        let edited = splice(&source.text, 0..source.text.len(), edits).map(|text| Source::new(&source.path, text));
-        edited.as_ref().and_then(Document::read).is_some_and(|edited| document.becomes(&edited, changes))
-    };
-    if !holds(&sorted(&mut planned.values()), &changes) {
-        changes.retain(|place, change| {
-            holds(&sorted(&mut [&planned[place]].into_iter()), &[(*place, change.clone())].into())
-        });
-        planned.retain(|place, _| changes.contains_key(place));
-    }
-    let edits = sorted(&mut planned.values());
-    let is_sound = !edits.is_empty() && holds(&edits, &changes);
-    is_sound.then(|| (edits, changes.into_values().flat_map(|change| change.findings).collect()))
+    let edits = checked(&changes).or_else(|| {
+        for (place, change) in std::mem::take(&mut changes) {
+            changes.insert(place, change);
+            if checked(&changes).is_none() {
+                changes.remove(&place);
+            }
+        }
+        checked(&changes)
+    });
+    Some((edits.filter(|edits| !edits.is_empty())?, changes.into_values().flat_map(|change| change.findings).collect()))
 }
 
 /// Where two findings want different values in one place, as two targets may, there is no one right answer.

@@ -163,7 +163,7 @@ impl<'a> Writer<'a> {
     fn string(self, text: &str, quote: Option<char>) -> String {
         let quoted = quote::flow(&text.into());
         match self.syntax {
-            Syntax::Yaml if quote.is_none() && is_plain(text) => text.to_owned(),
+            Syntax::Yaml if quote.is_none() && quote::is_plain(text) => text.to_owned(),
             Syntax::Yaml if quote == Some('\'') && quoted.len() == text.len() + 2 => {
                 format!("'{}'", text.replace('\'', "''"))
             }
@@ -239,12 +239,4 @@ fn range(span: &Span) -> Range<usize> {
 
 fn extent(entry: &Entry) -> Range<usize> {
     entry.key_span.range().start..range(&entry.node.span).end.max(entry.key_span.range().end)
-}
-
-/// Whether every YAML reader takes this for a string without quotes.
-fn is_plain(text: &str) -> bool {
-    const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c))
-        && !WORDS.contains(&text.to_ascii_lowercase().as_str())
 }

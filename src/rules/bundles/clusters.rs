@@ -6,7 +6,7 @@ use crate::finding::{Finding, Rule};
 use crate::policy::{Cluster, Kind, Policy, attribute as attr};
 use crate::rules::{Context, Doc, Linked};
 use crate::sku::Cloud;
-use crate::source::{Entry, Span};
+use crate::source::{Entry, Node, Span};
 
 pub const CLASSIC: Doc = Doc {
     rule: Rule::ClassicCompute,
@@ -74,8 +74,9 @@ pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Contex
     }
     let mut stated = Cluster::request(request.kind, &request.spec);
     stated.pipeline_photon = request.photon;
-    let supplier = linked.filter(|_| !exists(request));
-    let running = stated.under(supplier.map_or(&Policy::open(&request.span), |linked| linked.policy));
+    let open = Policy::open(&request.span);
+    let policy = linked.map_or(&open, |linked| linked.policy);
+    let running = if exists(request) { stated.under(&blanks(policy)) } else { stated.under(policy) };
     let case = Case { request, linked, context, stated, running };
     let mut findings = compliance::check(&case);
     guardrails::check(&case, &mut findings);
@@ -85,6 +86,18 @@ pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Contex
         in_variable.for_each(|finding| finding.related.push((request.span.clone(), "the cluster is used here".into())));
     }
     findings
+}
+
+/// The rules that fix `""`, 0 or false. An export leaves such values out.
+fn blanks(policy: &Policy) -> Policy {
+    let is_blank = |value: &Node| value.scalar_text().is_some_and(|text| matches!(&*text, "" | "0" | "false"));
+    let blank = policy.elements.iter().filter(|(path, element)| {
+        !attr::MAPS.iter().any(|map| path.starts_with(map)) && element.supplied(false).is_some_and(is_blank)
+    });
+    Policy {
+        elements: blank.map(|(path, element)| (path.clone(), element.clone())).collect(),
+        ..Policy::open(&policy.span)
+    }
 }
 
 fn other_clouds(case: &Case) -> impl Iterator<Item = Finding> {

@@ -110,6 +110,16 @@ impl Case<'_> {
         let allowed = self.policy.allowed(path);
         let mut tokens = match &allowed.values {
             _ if self.policy.keeps_secret(path) => Vec::new(),
+            Values::Any => vec!["(anything)".into()],
+            // Fewer idle minutes are no worse, but for 0, which means never.
+            Values::Only(listed) if path == attr::IDLE => listed
+                .iter()
+                .map(|n| if n.to_string() == "0" { "never".into() } else { format!("up to {n}") })
+                .collect(),
+            Values::Range(least, most) if path == attr::IDLE => {
+                [format!("up to {most}")].into_iter().chain((*least <= 0.0).then(|| "never".into())).collect()
+            }
+            Values::Range(least, most) => vec![format!("down to {least}"), format!("up to {most}")],
             Values::Only(listed) => listed.iter().map(Scalar::to_string).collect(),
             Values::AllBut(listed) => vec![format!("anything but {}", crate::policy::listing(listed, usize::MAX))],
             values => vec![values.to_string()],

@@ -45,6 +45,7 @@ fn an_edit_follows_the_style_around_it() {
             "a:\n    type: forbidden # why\n# end\n",
             "a:\n    type: forbidden # why\nidle:\n    type: fixed\n    value: 30\n# end\n",
         ),
+        ("p.yml", "idle:\n  type: forbidden\n", "idle:\n  type: fixed\n  value: 30\n"),
         ("p.yml", "a: {type: forbidden}", "a: {type: forbidden}\nidle: {type: fixed, value: 30}"),
         (
             "p.yml",

@@ -1,0 +1,66 @@
+//! The flags `--baseline`, `--write-baseline` and `--fix`. They speak on standard error, so that the report stays whole.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+
+use crate::adopt::{baseline, fix};
+use crate::finding::{Finding, Report};
+use crate::report::{count, inert};
+use crate::source::{Files, Source};
+use crate::write;
+
+#[derive(clap::Args)]
+pub struct BaselineArgs {
+    /// Fail only on findings that this file does not hold, or that got worse
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's findings in this file
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+}
+
+impl BaselineArgs {
+    pub fn apply(&self, report: &mut Report, files: &Files) -> Result<()> {
+        let unusable = |problem: Finding| anyhow!("the baseline cannot be used: {}: {}", problem.span, problem.message);
+        if let Some(path) = &self.baseline {
+            baseline::apply(&files.read(path).map_err(unusable)?, report).map_err(unusable)?;
+        }
+        if let Some(path) = self.write_baseline.as_ref().filter(|_| !report.checked.is_nothing() || report.has_errors())
+        {
+            let is_ours = !path.exists() || files.read(path).is_ok_and(|old| baseline::is_baseline(&old));
+            ensure!(is_ours, "{} is not a baseline, and was left as it is", path.display());
+            let (text, before) = (baseline::render(report), report.findings.len());
+            write::replace(path, text.as_bytes())?;
+            baseline::apply(&Source::new(path, text), report).map_err(unusable)?;
+            let rest = if report.findings.is_empty() { "" } else { " Those below cannot be recorded." };
+            let recorded = count(before - report.findings.len(), "finding");
+            super::note(&format!("Recorded {recorded} in {}.{rest}\n", path.display()));
+        }
+        Ok(())
+    }
+}
+
+/// Makes every repair, and gives the report on the files as they then are. One repair can bring the next to light.
+pub fn fix(check: impl Fn() -> Result<Report>) -> Result<Report> {
+    const MOST_ROUNDS: usize = 8;
+    for _ in 0..MOST_ROUNDS {
+        let report = check()?;
+        let fixed = fix::apply(&report)?;
+        if fixed.is_empty() {
+            return Ok(report);
+        }
+        for file in fixed {
+            write::replace(&file.path, &file.bytes)?;
+            let mut lines: Vec<_> = file.findings.into_iter().map(line).collect();
+            lines.dedup();
+            super::note(&lines.concat());
+        }
+    }
+    check()
+}
+
+fn line(finding: &Finding) -> String {
+    let attribute = finding.attribute.as_deref().unwrap_or_default();
+    inert(&format!("Fixed {} in {}: {attribute}", finding.rule, finding.span.source.name())) + "\n"
+}
