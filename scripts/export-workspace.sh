@@ -82,7 +82,7 @@ save groups groups list
 save users users list --attributes id,userName,entitlements,groups
 save service-principals service-principals list
 each policies .policy_id permissions
-each jobs 'select(.has_more) | .job_id' job
+each jobs 'select(.has_more or .settings.tasks == null) | .job_id' job
 each pipelines .pipeline_id pipeline
 
 save metastore metastores summary

@@ -44,6 +44,7 @@ pub fn read(path: &Path, named: bool, project: &Project) -> Read {
     for root in parsed.documents.into_iter().filter(|root| !root.is_null()) {
         if terraform::is_plan(&root) {
             read.is_plan = true;
+            read.findings.extend(terraform::failure(&root));
             read.deployments
                 .push(terraform::plan(&root, if project.flags.before_plan { Side::Before } else { Side::After }));
         } else if Export::recognises(&root, named) {

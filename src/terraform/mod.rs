@@ -7,6 +7,7 @@ mod functions;
 mod modules;
 mod plan;
 mod provider;
+mod resources;
 mod template;
 mod types;
 mod value;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-pub use plan::{Side, is_plan, plan};
+pub use plan::{Side, failure, is_plan, plan};
 
 use crate::bundle::Deployment;
 use crate::finding::Finding;

@@ -1,7 +1,6 @@
 //! A root module and the instances of the modules it calls. Each name in them is evaluated once, on first use.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -10,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::config::{Block, Config};
 use super::eval::Scope;
 use super::provider;
-use super::value::{Data, Fields, Outcome, Seq, Stop, Val, unknown};
+use super::value::{Data, Fields, Outcome, Stop, Val, unknown};
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Source, Span, Spanned, Text, limits};
+use crate::source::{Files, Source, Span, Spanned, limits};
 
 pub struct Evaluator<'a> {
     pub files: &'a Files,
@@ -22,9 +21,9 @@ pub struct Evaluator<'a> {
     /// The values of the root module's variables, from `.tfvars` files.
     pub inputs: Fields,
     pub depth: usize,
+    pub resources: Vec<provider::Resource>,
     configs: &'a IndexMap<PathBuf, Config>,
     instances: Vec<Instance<'a>>,
-    resources: Vec<provider::Resource>,
     spent: usize,
 }
 
@@ -196,114 +195,4 @@ impl<'a> Evaluator<'a> {
             Ok(Data::Module(this.instances.len() - 1).at(&call.span))
         })
     }
-
-    /// Makes each instance that `count` or `for_each` asks for. If that is unknown, one stands for them all.
-    fn repeat(
-        &mut self,
-        block: &Block,
-        scope: &Scope,
-        mut make: impl FnMut(&mut Self, &str, Scope) -> Outcome,
-    ) -> Outcome {
-        let span = &block.span;
-        if let Some(count) = block.attributes.get("count") {
-            let turn = |index: Val| scope.with([("count", object([("index", index)], span))]);
-            return match self.attribute(count, scope).index() {
-                Ok(count) => {
-                    let each = |at| make(self, &format!("[{at}]"), turn(Data::Number(at as f64).at(span)));
-                    Ok(Data::Seq(Seq::Tuple, (0..count).map(each).collect::<Outcome<_>>()?).at(span))
-                }
-                Err(stop) => {
-                    let index = stop.at(span);
-                    make(self, "[*]", turn(index.clone())).map(|_| index)
-                }
-            };
-        }
-        let Some(for_each) = block.attributes.get("for_each") else { return make(self, "", scope.clone()) };
-        let turn = |key, value| scope.with([("each", object([("key", key), ("value", value)], span))]);
-        let pairs = self.attribute(for_each, scope).pairs().and_then(|pairs| {
-            pairs.into_iter().map(|(key, value)| Ok((key.text()?, key, value))).collect::<Outcome<Vec<_>>>()
-        });
-        match pairs {
-            Ok(pairs) => {
-                let mut fields = Fields::new();
-                for (name, key, value) in pairs {
-                    let made = make(self, &format!("[{}]", serde_json::Value::from(&*name)), turn(key, value))?;
-                    fields.insert((*name).into(), (span.clone(), made));
-                }
-                Ok(Data::object(fields).at(span))
-            }
-            Err(stop) => {
-                let each = stop.at(span);
-                make(self, "[*]", turn(each.clone(), each.clone())).map(|_| each)
-            }
-        }
-    }
-
-    fn resource(&mut self, block: &Block, address: String, scope: &Scope) -> Outcome {
-        let (kind, span) = (block.labels[0].as_str(), &block.span);
-        let mut fields = self.arguments(block, scope);
-        self.spend(256 + fields.values().map(|(_, val)| val.weight).sum::<usize>())?;
-        if block.kind == "resource" && provider::reads(kind) {
-            let values = Data::Resource(Rc::new(fields.clone())).at(span).node(false);
-            self.resources.push(provider::Resource {
-                kind: kind.into(),
-                address: Spanned::new(&address, span),
-                values,
-            });
-        }
-        let id = match fields.get("name").map(|(_, name)| name.text()) {
-            _ if block.kind == "resource" => provider::id_of(&address),
-            Some(Ok(name)) if kind == provider::POLICY => provider::id_of_policy_named(&name),
-            _ => format!("{address}.id"),
-        };
-        let id = Val::unknown(id, format!("the id of `{address}` comes from the workspace"), span);
-        for key in if kind == provider::POLICY { &["id", "policy_id"][..] } else { &["id"] } {
-            fields.entry((*key).into()).or_insert((span.clone(), id.clone()));
-        }
-        Ok(Data::Resource(Rc::new(fields)).at(span))
-    }
-
-    /// A block's body in the shape that a plan gives it: each kind of nested block is a list.
-    fn arguments(&mut self, block: &Block, scope: &Scope) -> Fields {
-        const META: [&str; 6] = ["count", "for_each", "provider", "depends_on", "lifecycle", "timeouts"];
-        let mut fields = Fields::new();
-        for (name, attribute) in block.attributes.iter().filter(|(name, _)| !META.contains(&name.as_str())) {
-            fields.insert(name.into(), (attribute.key.clone(), self.attribute(attribute, scope)));
-        }
-        let mut nested = IndexMap::<Text, (&Span, Outcome<Vec<Val>>)>::new();
-        for inner in block.blocks.iter().filter(|inner| !META.contains(&inner.makes())) {
-            let made = self.nested(inner, scope);
-            match (&mut nested.entry(inner.makes().into()).or_insert((&inner.span, Ok(Vec::new()))).1, made) {
-                (Ok(all), Ok(made)) => all.extend(made),
-                (all, Err(stop)) => *all = Err(stop),
-                (Err(_), Ok(_)) => {}
-            }
-        }
-        for (name, (span, made)) in nested {
-            let list = made.map_or_else(|stop| stop.at(span), |made| Data::seq(Seq::List, made).at(span));
-            fields.insert(name, (span.clone(), list));
-        }
-        fields
-    }
-
-    fn nested(&mut self, block: &Block, scope: &Scope) -> Outcome<Vec<Val>> {
-        self.spend(256)?;
-        let content = block.blocks.iter().find(|inner| inner.kind == "content");
-        let (Some(content), Some(for_each)) = (content, block.attributes.get("for_each")) else {
-            return Ok(vec![Data::object(self.arguments(block, scope)).at(&block.span)]);
-        };
-        let iterator = block.literal("iterator").and_then(|name| name.as_variable());
-        let iterator = iterator.map_or(block.makes(), |name| name.as_str());
-        let pairs = self.attribute(for_each, scope).pairs()?;
-        let each = |(key, value)| {
-            self.spend(256)?;
-            let turn = scope.with([(iterator, object([("key", key), ("value", value)], &block.span))]);
-            Ok(Data::object(self.arguments(content, &turn)).at(&block.span))
-        };
-        pairs.into_iter().map(each).collect()
-    }
-}
-
-fn object<const N: usize>(fields: [(&str, Val); N], span: &Span) -> Val {
-    Data::object(fields.into_iter().map(|(key, val)| (key.into(), (span.clone(), val))).collect()).at(span)
 }

@@ -3,6 +3,7 @@
 use super::provider::{self, Resource};
 use crate::bundle::Deployment;
 use crate::export::text;
+use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Entry, Node, Spanned, Value, json, limits};
 
 /// A state has only one side, which answers for both.
@@ -15,6 +16,13 @@ pub enum Side {
 pub fn is_plan(root: &Node) -> bool {
     let holds = |key: &&str| root.get(key).is_some();
     holds(&"format_version") && ["terraform_version", "resource_changes", "planned_values"].iter().any(holds)
+}
+
+/// A plan that failed holds only the resources that Terraform got to.
+pub fn failure(root: &Node) -> Option<Finding> {
+    let errored = root.get("errored").filter(|flag| flag.as_bool() == Some(true))?;
+    let finding = Finding::new(Rule::Unchecked, &errored.span, "this plan failed, so it may lack resources");
+    Some(finding.severity(Severity::Error).help("correct what `terraform plan` reports, and plan again"))
 }
 
 pub fn plan(root: &Node, side: Side) -> Deployment {

@@ -73,6 +73,8 @@ pub fn deployment(mut resources: Vec<Resource>) -> Deployment {
 
 fn policy(mut values: Node) -> Node {
     const SENT: [&str; 4] = ["name", "description", "policy_family_id", "max_clusters_per_user"];
+    // With its id, a policy that exists reads as an export does: its `definition` is merged with its family's.
+    text(&values, "id").into_iter().for_each(|id| walk::set_default(&mut values, "policy_id", walk::string(id)));
     if let Some(fields) = values.as_map_mut() {
         fields.retain(|key, node| {
             coerce(key, node);

@@ -94,8 +94,21 @@ fn title(text: &str) -> String {
     words.flat_map(|word| word.chars().take(1).map(upper).chain(word.chars().skip(1))).collect()
 }
 
+/// `\w`, `\d` and `\s` take only ASCII, as in Go.
 fn regex(pattern: &str) -> Outcome<Regex> {
-    let regex = Regex::builder().configure(Regex::config().nfa_size_limit(Some(1 << 20))).build(pattern);
+    let mut chars = pattern.chars();
+    let ascii: String = std::iter::from_fn(|| match (chars.next()?, chars.clone().next()) {
+        ('\\', Some(class)) => chars.next().map(|_| {
+            let name = [('w', "word"), ('d', "digit"), ('s', "space")]
+                .into_iter()
+                .find(|(c, _)| class.eq_ignore_ascii_case(c));
+            let not = if class.is_uppercase() { "^" } else { "" };
+            name.map_or(format!("\\{class}"), |(_, name)| format!("[[:{not}{name}:]]"))
+        }),
+        (other, _) => Some(other.to_string()),
+    })
+    .collect();
+    let regex = Regex::builder().configure(Regex::config().nfa_size_limit(Some(1 << 20))).build(&ascii);
     regex.map_err(|_| Stop::Unknown(format!("the pattern `{pattern}` is not evaluated offline")))
 }
 
@@ -138,7 +151,13 @@ fn formatted(format: &str, values: &[Val]) -> Outcome<String> {
         let text: Rc<str> = match after.chars().next() {
             Some('%') => "%".into(),
             Some('s') => next()?.text()?,
-            Some('d') => (next()?.index().or_else(|_| unknown("`%d` is given no whole number"))?).to_string().into(),
+            Some('d') => next()?.number().and_then(|n| {
+                if n.fract() == 0.0 && (n >= 0.0 || width.is_empty()) {
+                    Ok(n.to_string().into())
+                } else {
+                    unknown("`%d` is given no whole number")
+                }
+            })?,
             Some('q') => next().and_then(|val| Data::Str(val.text()?).at(&val.span).json())?.into(),
             Some('v') => next().and_then(|val| val.text().or_else(|_| val.json().map(Rc::from)))?,
             _ => return unknown(format!("the format `{format}` is not evaluated offline")),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::plans::{change, plan};
 use super::{as_yaml, sound, sound_but};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 fn resource(arguments: &str) -> String {
     format!("resource \"databricks_cluster_policy\" \"p\" {{\n  name = \"p\"\n  {arguments}\n}}\n")
@@ -116,6 +116,30 @@ resource "databricks_job" "nightly" {
     let mut places = run.places();
     places.sort_by_key(|place| expected.iter().position(|known| known == place));
     assert_eq!(places, expected);
+}
+
+#[test]
+fn a_plan_that_failed_is_not_passed() {
+    let mut failed = plan(&[change("databricks_cluster_policy.p", json!({"after": planned(&sound())}))]);
+    failed["errored"] = json!(true);
+    Sandbox::with(&[("plan.json", &failed.to_string())]).run("check --cloud aws").exits(1).says("this plan failed");
+}
+
+#[test]
+fn diff_sees_a_change_in_a_plan_and_in_a_variables_file() {
+    let wider = sound_but(json!({"dbus_per_hour": null}));
+    let sides = json!({"before": planned(&sound()), "after": planned(&wider)});
+    let sandbox = Sandbox::with(&[("plan.json", &plan(&[change("databricks_cluster_policy.p", sides)]).to_string())]);
+    assert_eq!(sandbox.run("diff plan.json --format json").json()["policies"][0]["verdict"], "wider");
+
+    let definition = format!("definition = jsonencode({})", sound().to_string().replace("20", "var.most"));
+    let main = format!("variable \"most\" {{}}\n{}", resource(&definition));
+    let sandbox = Sandbox::with(&[("infra/main.tf", &main), ("infra/terraform.tfvars", "most = 20\n")]);
+    for arguments in ["init", "add .", "-c user.name=a -c user.email=a@example.com commit -m old"] {
+        Run::of(sandbox.command("git").args(arguments.split(' '))).exits(0);
+    }
+    sandbox.edit("infra/terraform.tfvars", "20", "40");
+    assert_eq!(sandbox.run("diff --base HEAD --format json").json()["policies"][0]["verdict"], "wider");
 }
 
 #[test]

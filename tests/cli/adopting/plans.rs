@@ -73,5 +73,5 @@ fn a_state_is_read_with_its_modules_and_without_its_data_sources() {
     let state = json!({"format_version": "1.0", "terraform_version": "1.9.0",
         "values": {"root_module": {"child_modules": [{"resources": [stored("managed"), stored("data")]}]}}});
     let objects: Vec<_> = read(&state, Side::After).policies.iter().map(|policy| policy.object.to_json()).collect();
-    assert_eq!(objects, [json!({"name": "p", "definition": "{}"})]);
+    assert_eq!(objects, [json!({"name": "p", "definition": "{}", "policy_id": "A1"})]);
 }
