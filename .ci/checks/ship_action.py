@@ -1,0 +1,97 @@
+"""The action's shell steps, run on a scratch pull request; and the workflows and recipes under their linters."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import yaml
+from _shipping import action_step, commit, policy, run
+from _support import BRICKGUARD, REPO, require, succeed
+
+RECIPES = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", (REPO / "docs/ci.md").read_text(), re.DOTALL))
+ON_PATH = {"PATH": f"{Path(BRICKGUARD).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def lint(scratch: Path) -> None:
+    run(REPO, "actionlint")
+    run(REPO, "zizmor", "--offline", "action.yml", ".github/workflows")
+    run(REPO, "check-jsonschema", "--builtin-schema", "github-actions", "action.yml")
+    run(REPO, "pre-commit", "validate-manifest", ".pre-commit-hooks.yaml", env={"PRE_COMMIT_HOME": str(scratch)})
+    for name, text in RECIPES.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_text(text)
+    run(scratch, "actionlint", *scratch.glob(".github/workflows/*"))
+    run(scratch, "check-jsonschema", "--builtin-schema", "azure-pipelines", "azure-pipelines.yml")
+    run(scratch, "check-jsonschema", "--builtin-schema", "gitlab-ci", ".gitlab-ci.yml")
+    run(scratch, "pre-commit", "validate-config", ".pre-commit-config.yaml", env={"PRE_COMMIT_HOME": str(scratch)})
+
+
+def cache_key(scratch: Path) -> None:
+    runner = {"GITHUB_OUTPUT": str(scratch / "output"), "RUNNER_OS": "Linux", "RUNNER_ARCH": "X64"}
+    action_step("source", scratch, {}, runner)
+    key = (scratch / "output").read_text()
+    require(bool(re.fullmatch(r"key=brickguard-Linux-X64-\w*-[0-9a-f]{40}\n", key)), key)
+
+
+def pull_request(scratch: Path) -> None:
+    workspace, summary = scratch / "work space", scratch / "summary.md"
+    infra = workspace / "infra"
+    infra.mkdir(parents=True)
+
+    def check(exits: int, **more: str) -> tuple[str, str]:
+        summary.write_text("")
+        inputs = {"binary": BRICKGUARD, "cloud": "aws", "working-directory": "infra", "base": "HEAD^1"}
+        inputs |= {key.replace("_", "-"): value for key, value in more.items()}
+        log = action_step("check", workspace, inputs, {"GITHUB_STEP_SUMMARY": str(summary)}, exits)
+        return log, summary.read_text()
+
+    (infra / "z, é.json").write_text(policy(node_types=("m5d.large",)))
+    commit(workspace)
+    (infra / "z, é.json").write_text(policy())
+    commit(workspace)
+    log, text = check(0)
+    require("::error" not in log and "**wider**" in text and "m5d.xlarge" in text, log + text)
+    log, text = check(1, fail_on="wider")
+    require("::error title=brickguard diff::" in log and "**wider**" in text, log + text)
+    require(check(0, base="")[1] == "", "a run with no base wrote a summary")
+    require("could not be compared" in check(2, base="HEAD~9")[1], "a missing base was not reported")
+    require("required-tag" in check(1, args="--require-tag\n  owner")[0], "`args` did not reach the check")
+    check(2, args="$(touch${IFS}ran) *")
+    require(not (infra / "ran").exists(), "`args` was run as a command")
+
+    (infra / "a.json").write_text(policy(120))
+    (infra / "z, é.json").write_text(policy(120))
+    commit(workspace)
+    (infra / "z, é.json").write_text(policy(120, ("m5d.large", "m5d.huge")))
+    commit(workspace)
+    log, text = check(1)
+    places = re.findall(r"^::error file=(.*?),line=(\d+)", log, re.MULTILINE)
+    require(places == [("infra/z%2C é.json", "12"), ("infra/z%2C é.json", "3"), ("infra/a.json", "3")], log)
+    require(log.splitlines()[-1].startswith("Checked 2 policies") and "m5d.huge" in text, log + text)
+
+
+def regeneration(scratch: Path) -> None:
+    """The recipes that run `generate`: in a pull request, and as a bundle's script."""
+    run(scratch, "git", "init", "--quiet", "--bare", "origin")
+    run(scratch, "git", "clone", "--quiet", "origin", "branch")
+    branch, spec = scratch / "branch", scratch / "branch/brickguard.yml"
+    succeed(branch, "init", "--cloud", "aws")
+    with (branch / "databricks.yml").open("a") as bundle:
+        bundle.write(RECIPES["databricks.yml"])
+    preinit = yaml.safe_load(RECIPES["databricks.yml"])["experimental"]["scripts"]["preinit"]
+    run(branch, "bash", "-ec", preinit, env=ON_PATH)
+    spec.write_text(spec.read_text().replace("max_workers: 4", "max_workers: 3"))
+    commit(branch)
+    step = yaml.safe_load(RECIPES[".github/workflows/regenerate.yml"])["jobs"]["regenerate"]["steps"][-1]["run"]
+    for _ in range(2):
+        run(branch, "bash", "-ec", step, env=ON_PATH)
+        subjects = run(scratch / "origin", "git", "log", "--all", "--format=%s")
+        require(subjects == "Regenerate from brickguard.yml\ntest\n", subjects)
+    succeed(branch, "generate", "--check")
+
+
+for part in (lint, cache_key, pull_request, regeneration):
+    with tempfile.TemporaryDirectory() as directory:
+        part(Path(directory))
+    print(f"{part.__name__}: ok")
