@@ -83,3 +83,31 @@ pub fn offset(source: &Source, position: Position) -> usize {
     });
     past.map_or(line.end, |(at, _)| line.start + at)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::lsp::cursor;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_place_survives_the_trip_to_the_editor_and_back(before in "[a:= é日🧱\"\r\n-]{0,20}", after in "[a🧱]?") {
+            let source = Source::new("a.json", format!("{before}{after}"));
+            let position = range(&Span::new(&source, before.len()..before.len())).start;
+            prop_assert_eq!(offset(&source, position), before.len());
+            prop_assert!(cursor::word(&source, before.len()).range().start <= before.len());
+            prop_assert!(!cursor::wants_node_type(&before) && cursor::target(&before).is_none());
+        }
+
+        #[test]
+        fn so_does_a_path(name in "[a-z][a %#?+é🧱]{0,12}") {
+            let path = absolute(Path::new(&name));
+            prop_assert_eq!(path_of(&place::uri(&path)), Some(path));
+        }
+    }
+}

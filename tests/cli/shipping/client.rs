@@ -18,6 +18,8 @@ pub struct Editor<'a> {
     /// The latest `publishDiagnostics` for each URI.
     published: BTreeMap<String, Value>,
     versions: BTreeMap<String, i32>,
+    /// The rule of every finding that was ever shown.
+    pub seen: Vec<Value>,
 }
 
 impl<'a> Editor<'a> {
@@ -30,7 +32,8 @@ impl<'a> Editor<'a> {
         std::thread::spawn(move || {
             std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|m| sender.send(m))
         });
-        let mut editor = Self { sandbox, server, messages, published: BTreeMap::new(), versions: BTreeMap::new() };
+        let mut editor =
+            Self { sandbox, server, messages, published: BTreeMap::new(), versions: BTreeMap::new(), seen: Vec::new() };
         let root = folder.map(|folder| editor.uri(folder));
         editor.request("initialize", json!({"capabilities": {}, "rootUri": root})).unwrap();
         editor.notify("initialized", json!({}));
@@ -54,6 +57,7 @@ impl<'a> Editor<'a> {
         let message = message.unwrap_or_else(|error| panic!("{error}: {:#}", json!(self.published)));
         if let Message::Notification(Notification { method, params }) = &message {
             assert_eq!(method, "textDocument/publishDiagnostics", "{params}");
+            self.seen.extend(params["diagnostics"].as_array().unwrap().iter().map(|one| one["code"].clone()));
             self.published.insert(params["uri"].as_str().unwrap().into(), params.clone());
         }
         message

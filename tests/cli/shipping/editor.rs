@@ -73,6 +73,10 @@ fn an_unsaved_policy_refreshes_the_bundle_that_uses_it_in_a_workspace_of_any_siz
         assert_eq!(shown[0]["relatedInformation"][0]["location"]["uri"], editor.uri("policies/analyst.json"));
         editor.close("policies/analyst.json");
         editor.expect("databricks.yml", &[]);
+        // Checked on its own, the bundle would not find its policy.
+        editor.write("databricks.yml", &BUNDLE.replace("m5d.xlarge", "m5d.2xlarge"));
+        editor.expect("databricks.yml", &["policy-violation"]);
+        assert!(editor.seen.iter().all(|rule| rule == "policy-violation"), "{:?}", editor.seen);
     }
 }
 
