@@ -5,10 +5,10 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -132,6 +132,11 @@ def planted(project: Path) -> None:
     print(f"the sound estate is clean, and each of {len(FAULTS)} planted faults is found")
 
 
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def scale(project: Path) -> None:
     seconds = []
     for schemas in (100, 1000):
@@ -141,11 +146,11 @@ def scale(project: Path) -> None:
         estate.write(export)
         runs = []
         for _ in range(3):
-            start = time.perf_counter()
+            start = processor_seconds()
             summary = succeed(project, "audit", str(export))
-            runs.append(time.perf_counter() - start)
+            runs.append(processor_seconds() - start)
         seconds.append(min(runs))
-        print(f"{min(runs):.2f} s: {summary.strip()}")
+        print(f"{min(runs):.2f} s of processor time: {summary.strip()}")
     print(f"ten times the export takes {seconds[1] / seconds[0]:.1f} times as long")
 
 

@@ -46,6 +46,12 @@ impl Export {
         }
     }
 
+    /// Whether text that does not parse was probably exported compute.
+    pub fn may_be_in(text: &str) -> bool {
+        let pairs = [["cluster_id", "node_type_id"], ["job_id", "new_cluster"], ["cluster_size", "auto_stop_mins"]];
+        pairs.iter().any(|keys| keys.iter().all(|key| text.contains(&format!("\"{key}\""))))
+    }
+
     /// Adds a file that [`Export::recognises`].
     pub fn take(&mut self, root: Node, findings: &mut Vec<Finding>) {
         use Listing::{Clusters, Groups, Jobs, Pipelines, ServicePrincipals, Users, Warehouses};

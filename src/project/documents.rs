@@ -98,7 +98,8 @@ fn broken(error: Finding, named: bool) -> Option<Finding> {
         ["new_cluster", "job_clusters", "cluster_policies", "sql_warehouses"].iter().any(|key| text.contains(key));
     let is_ours = is_bundle && text.contains("resources")
         || policy::mentions_rules(text)
-        || text.contains("\"databricks_cluster");
+        || text.contains("\"databricks_cluster")
+        || Export::may_be_in(text);
     hide_if_secret(source);
     if !named && has_extension(&source.path, &TEMPLATES) {
         let message = "this template of a policy cannot be read until it is filled in";

@@ -138,3 +138,10 @@ fn the_statements_go_to_a_file_that_nobody_else_wrote() {
     assert_eq!(sandbox.read("review.sql").lines().last(), Some("ALTER CATALOG `shop` OWNER TO `stewards`;"));
     assert_eq!(sandbox.read("brickguard.yml"), spec);
 }
+
+#[test]
+fn a_broken_export_among_other_files_is_not_taken_for_an_unrelated_one() {
+    let sandbox = workspace();
+    sandbox.edit("export/clusters.json", "}]", "},]");
+    assert_eq!(sandbox.check("--cloud aws").exits(1).only("syntax")["file"], "export/clusters.json");
+}
