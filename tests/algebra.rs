@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use brickguard::policy::{Found, Outcome, Policy};
+use brickguard::policy::Policy;
 use brickguard::sku::{Catalogs, Cloud};
 use brickguard::source::{Node, Span};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 type Cluster = BTreeMap<String, Value>;
@@ -66,18 +67,40 @@ fn dbus(cluster: &Cluster) -> f64 {
     (rate("driver_node_type_id") + workers * rate("node_type_id")) * factor
 }
 
-/// 2 if the policy admits the cluster, 1 if it does only when a pool escapes the node list, else 0.
-fn admits(policy: &Definition, cluster: &Cluster) -> u8 {
-    let required = |path: &str| policy.get(path).is_some_and(|r| r["type"] != "forbidden" && r["isOptional"] != true);
-    let both_sizings = required(SIZES[0]) && (required(SIZES[1]) || required(SIZES[2]));
-    let open_pool = !required("instance_pool_id") && !required("driver_instance_pool_id");
-    let mut level = 2;
-    for (path, rule) in policy {
-        let holds = match (path.as_str(), cluster.get(path)) {
+/// How far a cluster is admitted. The lesser of two levels is their bitwise and.
+const REFUSED: u64 = 0b00;
+const IF_A_POOL_ESCAPES: u64 = 0b01;
+const ADMITTED: u64 = 0b11;
+
+fn is_required(rule: &Value) -> bool {
+    rule["type"] != "forbidden" && rule["isOptional"] != true
+}
+
+/// All that one rule's meaning takes from the rest of its policy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Context {
+    both_sizings: bool,
+    open_pool: bool,
+    named_scripts: [bool; 2],
+}
+
+impl Context {
+    fn of(policy: &Definition) -> Self {
+        let required = |path: &str| policy.get(path).is_some_and(is_required);
+        Self {
+            both_sizings: required(SIZES[0]) && (required(SIZES[1]) || required(SIZES[2])),
+            open_pool: !required("instance_pool_id") && !required("driver_instance_pool_id"),
+            named_scripts: SCRIPTS.map(|path| policy.contains_key(path)),
+        }
+    }
+
+    fn level(self, path: &str, rule: &Value, cluster: &Cluster) -> u64 {
+        let holds = match (path, cluster.get(path)) {
             ("dbus_per_hour", _) => allows(rule, &json!(dbus(cluster))),
             ("init_scripts.*.s3.destination", _) => {
-                let items = cluster.iter().filter(|(key, _)| key.starts_with("init_") && !policy.contains_key(*key));
-                items.into_iter().all(|(_, value)| allows(rule, value))
+                let is_named = |key: &str| SCRIPTS.iter().zip(self.named_scripts).any(|(s, named)| named && *s == key);
+                let mut items = cluster.iter().filter(|(key, _)| key.starts_with("init_") && !is_named(key));
+                items.all(|(_, value)| allows(rule, value))
             }
             ("data_security_mode", Some(mode)) => {
                 let twins = [
@@ -89,21 +112,50 @@ fn admits(policy: &Definition, cluster: &Cluster) -> u8 {
             }
             (_, Some(value)) => {
                 let copied = path.strip_prefix("driver_").is_some_and(|workers| cluster.get(workers) == Some(value));
-                allows(rule, value) || copied && !required(path)
+                allows(rule, value) || copied && !is_required(rule)
             }
-            (_, None) if !required(path) => true,
+            (_, None) if !is_required(rule) => true,
             ("node_type_id" | "driver_node_type_id", None) if cluster.contains_key("instance_pool_id") => {
-                level = 1;
-                open_pool
+                return if self.open_pool { IF_A_POOL_ESCAPES } else { REFUSED };
             }
-            (path, None) if SIZES.contains(&path) => both_sizings,
+            (path, None) if SIZES.contains(&path) => self.both_sizings,
             _ => false,
         };
-        if !holds {
-            return 0;
-        }
+        if holds { ADMITTED } else { REFUSED }
     }
-    level
+}
+
+fn admits(policy: &Definition, cluster: &Cluster) -> u64 {
+    let context = Context::of(policy);
+    policy.iter().fold(ADMITTED, |level, (path, rule)| level & context.level(path, rule, cluster))
+}
+
+/// [`admits`] for a whole universe, 32 clusters to a word. Policies repeat their rules, so each is tried only once.
+struct Oracle {
+    clusters: Vec<Cluster>,
+    known: FxHashMap<(String, Value, Context), Vec<u64>>,
+}
+
+impl Oracle {
+    fn levels(&mut self, policy: &Definition) -> Vec<u64> {
+        let (context, clusters) = (Context::of(policy), &self.clusters);
+        let pack = |level: &dyn Fn(&Cluster) -> u64| -> Vec<u64> {
+            clusters.chunks(32).map(|chunk| chunk.iter().rfold(0, |word, cluster| word << 2 | level(cluster))).collect()
+        };
+        let mut levels: Vec<u64> = clusters.chunks(32).map(|chunk| u64::MAX >> (64 - 2 * chunk.len())).collect();
+        for (path, rule) in policy {
+            let entry = self.known.entry((path.clone(), rule.clone(), context));
+            let own = entry.or_insert_with(|| pack(&|cluster| context.level(path, rule, cluster)));
+            levels.iter_mut().zip(own).for_each(|(word, own)| *word &= *own);
+        }
+        levels
+    }
+
+    /// The first cluster that `one` admits further than `other`.
+    fn beyond(&self, one: &[u64], other: &[u64]) -> Option<&Cluster> {
+        let (at, word) = one.iter().zip(other).map(|(one, other)| one & !other).enumerate().find(|(_, w)| *w != 0)?;
+        Some(&self.clusters[at * 32 + word.trailing_zeros() as usize / 2])
+    }
 }
 
 /// Every cluster that differs at these paths. Each list of values has one that no policy names.
@@ -193,13 +245,22 @@ fn rule(path: &str) -> BoxedStrategy<Value> {
     prop_oneof![7 => limited, 2 => fixed, 1 => Just(json!({"type": "forbidden"}))].boxed()
 }
 
+struct Side {
+    definition: Definition,
+    policy: Policy,
+    levels: Vec<u64>,
+}
+
 /// Compares `count` pairs over these paths, the second of each a few edits from the first.
 fn agree(paths: &[&str], base: Value, count: usize) {
-    let (catalogs, clusters) = (Catalogs::default(), universe(paths));
+    let (catalogs, mut oracle) =
+        (Catalogs::default(), Oracle { clusters: universe(paths), known: FxHashMap::default() });
     let skus = catalogs.on(Some(Cloud::Azure));
-    let rules: Vec<_> = paths.iter().map(|path| proptest::option::weighted(0.7, rule(path))).collect();
-    let strategy = (rules.clone(), rules, proptest::collection::vec(proptest::bool::weighted(0.35), paths.len()));
     let (mut runner, mut verdicts) = (TestRunner::deterministic(), [[0; 2]; 2]);
+    // Building a rule costs more than judging it, so each path draws from a stock.
+    let stock = |path: &&str| proptest::collection::vec(proptest::option::weighted(0.7, rule(path)), 400);
+    let rules: Vec<_> = paths.iter().map(|path| select(stock(path).new_tree(&mut runner).unwrap().current())).collect();
+    let strategy = (rules.clone(), rules, proptest::collection::vec(proptest::bool::weighted(0.35), paths.len()));
     for _ in 0..count {
         let (first, second, edited) = strategy.new_tree(&mut runner).unwrap().current();
         let [old, new] = [false, true].map(|edit| {
@@ -208,23 +269,22 @@ fn agree(paths: &[&str], base: Value, count: usize) {
             let own = chosen.filter_map(|(path, rule)| Some((path.to_owned(), rule.clone()?)));
             base.as_object().unwrap().clone().into_iter().chain(own).collect::<Definition>()
         });
-        let levels: Vec<_> = clusters.iter().map(|cluster| [admits(&old, cluster), admits(&new, cluster)]).collect();
-        let differs = [(&old, &new, 0), (&new, &old, 1)].map(|(one, other, side)| {
-            let read = |definition: &Definition| {
-                let mut findings = Vec::new();
-                let policy = Policy::read(Node::from_json(&json!(definition), &Span::of_path("p")), &mut findings);
-                assert!(findings.is_empty(), "{findings:?}");
-                policy
-            };
-            let case = format!("\n{}\nbeyond\n{}", json!(one), json!(other));
-            let answer: Outcome<Option<Found>> = read(one).beyond(&read(other), skus);
-            let found = answer.unwrap_or_else(|undecided| panic!("{undecided:?}{case}"));
-            let expected = levels.iter().position(|level| level[side] > level[1 - side]);
-            assert_eq!(found.is_some(), expected.is_some(), "{found:?} {:?}{case}", expected.map(|at| &clusters[at]));
+        let [old, new] = [old, new].map(|definition| {
+            let mut findings = Vec::new();
+            let policy = Policy::read(Node::from_json(&json!(definition), &Span::of_path("p")), &mut findings);
+            assert!(findings.is_empty(), "{findings:?}");
+            Side { levels: oracle.levels(&definition), definition, policy }
+        });
+        let differs = [(&old, &new), (&new, &old)].map(|(one, other)| {
+            let case = || format!("\n{}\nbeyond\n{}", json!(one.definition), json!(other.definition));
+            let found = one.policy.beyond(&other.policy, skus).unwrap_or_else(|why| panic!("{why:?}{}", case()));
+            let expected = oracle.beyond(&one.levels, &other.levels);
+            assert_eq!(found.is_some(), expected.is_some(), "{found:?} {expected:?}{}", case());
             if let Some(found) = &found {
                 let witness: Cluster =
-                    found.witness().unwrap_or_else(|| panic!("{found:?}{case}")).entries().into_iter().collect();
-                assert!(admits(one, &witness) > admits(other, &witness), "{witness:?}{case}");
+                    found.witness().unwrap_or_else(|| panic!("{found:?}{}", case())).entries().into_iter().collect();
+                let [inside, outside] = [one, other].map(|side| admits(&side.definition, &witness));
+                assert!(inside > outside, "{witness:?}{}", case());
             }
             found.is_some()
         });

@@ -132,8 +132,9 @@ impl<'a> Region<'a> {
         if counted || matches!(self.inside, Values::Only(_)) || !self.has_pattern() { Ok(None) } else { Err(mixed()) }
     }
 
+    /// A regex with too many matches for them to be among its edges.
     fn has_pattern(&self) -> bool {
-        self.sets().any(|set| matches!(set, Values::Matching(_)))
+        self.sets().any(|set| matches!(set, Values::Matching(_)) && !set.is_list())
     }
 
     /// Numbers in rising order, among them both ends of every run of members.
@@ -214,7 +215,9 @@ impl Values {
             Values::Range(min, max) => (&[], Some([*min, *max])),
             _ => (&[], None),
         };
-        listed.iter().filter_map(Scalar::number).chain(bounds.into_iter().flatten()).filter(|n| n.is_finite())
+        let matched = if let Values::Matching(pattern) = self { pattern.names().unwrap_or_default() } else { &[] };
+        let spelled = listed.iter().filter_map(Scalar::number).chain(matched.iter().filter_map(|n| n.parse().ok()));
+        spelled.chain(bounds.into_iter().flatten()).filter(|n| n.is_finite())
     }
 
     /// No number among the members is higher. Infinite when there is no bound, or none is known.
