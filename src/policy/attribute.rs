@@ -1,6 +1,6 @@
 //! The attributes that a policy can limit.
 
-use super::sets::Domain;
+use super::sets::{Domain, Scalar};
 use crate::sku::Cloud;
 use crate::source;
 
@@ -24,6 +24,13 @@ pub const TAGS: &str = "custom_tags.";
 
 /// A long-term-support runtime, for where a cluster needs one and nobody named one.
 pub const EXAMPLE_VERSION: &str = "17.3.x-scala2.13";
+
+/// Why a question about an `auto:` version has no answer.
+pub const MOVES: &str = "what an `auto:` version stands for is known only to the workspace";
+
+pub fn any_moves(versions: &[Scalar]) -> bool {
+    versions.iter().any(|version| version.literal().starts_with("auto:"))
+}
 
 /// The least guarded first, so that a witness shows the worst that is admitted.
 pub const MODES: &[&str] = &[

@@ -66,8 +66,11 @@ impl Document {
         match (definition, family) {
             (Some(definition), family) => {
                 let described = document.object.get("description").is_some() && definition.node.as_str().is_some();
+                let limited =
+                    ["max_clusters_per_user", "libraries"].iter().any(|key| document.object.get(key).is_some());
                 let plain = overrides.as_ref().is_none_or(|entry| is_empty(&entry.node));
-                document.defines_family = family.is_some() && plain && (exported || may_be_family && described);
+                document.defines_family =
+                    family.is_some() && plain && (exported || may_be_family && described && !limited);
                 if let Some(family) = family.as_ref().filter(|_| !exported && !document.defines_family) {
                     let message = "Databricks refuses a policy that has both `definition` and `policy_family_id`";
                     findings.push(invalid(&family.span, message).help(format!("move the rules to `{OVERRIDES}`")));
@@ -255,9 +258,15 @@ pub fn mentions_rules(text: &str) -> bool {
 pub struct Families(FxHashMap<String, Policy>);
 
 impl Families {
+    /// A family differs by cloud and over time. Of several definitions, only what they share is known.
     pub fn learn(&mut self, document: &Document) {
-        if let Some(family) = document.family().filter(|_| document.defines_family) {
-            self.0.entry(family.to_owned()).or_insert_with(|| document.policy.clone());
+        let Some(family) = document.family().filter(|_| document.defines_family) else { return };
+        let known = self.0.entry(family.to_owned()).or_insert_with(|| document.policy.clone());
+        let other = document.policy.to_json();
+        if known.to_json() != other {
+            known.elements.retain(|path, element| other.get(path.as_str()) == Some(&element.node.to_json()));
+            let reason = format!("the files hold different definitions of the family `{family}`");
+            *known = known.clone().with_unseen(format!("family {family}"), reason);
         }
     }
 

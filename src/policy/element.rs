@@ -49,6 +49,12 @@ impl Element {
         self.node.get("defaultValue").filter(|node| !node.is_null())
     }
 
+    /// The access modes that a blocklist names, and that are allowed only under their other names.
+    pub fn blocked_by_name(&self) -> &[Scalar] {
+        let blocks = matches!(self.node.get("type").and_then(Node::as_str), Some("blocklist" | "blacklist"));
+        if blocks { &self.by_alias } else { &[] }
+    }
+
     /// Each value that the element spells out, the default among them.
     pub fn written(&self) -> impl Iterator<Item = &Node> {
         let listed = self.node.get("values").map_or(&[][..], Node::items);

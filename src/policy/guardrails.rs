@@ -57,6 +57,21 @@ pub struct Custom {
 }
 
 impl Custom {
+    /// A policy that blocks one name of an access mode may admit the other. A guardrail blocks the mode.
+    pub fn new(name: String, mut policy: Policy) -> Self {
+        if let Some(element) = policy.elements.get_mut(attr::MODE)
+            && let Values::Only(modes) = &element.allowed.values
+        {
+            let is_blocked = |mode: &str| element.blocked_by_name().contains(&mode.into());
+            let kept = modes.iter().filter(|mode| {
+                let mode = mode.literal();
+                !is_blocked(&mode) && !attr::alias(&mode).is_some_and(is_blocked)
+            });
+            element.allowed.values = Values::only(kept.cloned());
+        }
+        Self { name, policy }
+    }
+
     /// Its `cluster_type` is its scope, and each other element binds only the shapes that have the attribute.
     pub fn binds(&self, path: &str, shape: Shape) -> bool {
         path != attr::CLUSTER_TYPE && self.policy.serves(shape.kind) && shape.has(path)

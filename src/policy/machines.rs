@@ -55,7 +55,7 @@ impl Policy {
                 let version = match photon {
                     true => match Scalar::from("14.3.x-photon-scala2.12") {
                         real if matches!(versions.contains(&real), Ok(true)) => Some(Some(real)),
-                        _ => versions.within(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),
+                        real => versions.within(&PHOTON_RUNTIMES).pick().unwrap_or(Some(real)).map(Some),
                     },
                     false if self.may_omit(attr::VERSION, escape) => Some(None),
                     false => versions.without(&PHOTON_RUNTIMES).pick().unwrap_or(None).map(Some),

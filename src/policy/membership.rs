@@ -136,13 +136,14 @@ impl Case<'_> {
         if path == attr::SINGLE_NODE && *value == Scalar::Bool(true) && self.shape.sizing != Sizing::SingleNode {
             return Some((Certainty::Refused, format!("`{path}` is true, but the cluster has workers")));
         }
-        let moving = |version: &Scalar| version.literal().starts_with("auto:");
-        let lists_moving = |listed: &[Scalar]| path == attr::VERSION && listed.iter().any(moving);
-        let moves = "what an `auto:` version stands for is known only to the workspace";
+        let lists_moving = |listed: &[Scalar]| path == attr::VERSION && attr::any_moves(listed);
         match (allowed.values.contains(value), &allowed.values) {
             (Err(undecided), _) => unknown(path, &undecided.reason),
             (Ok(false), Values::Only(listed)) | (Ok(true), Values::AllBut(listed)) if lists_moving(listed) => {
-                unknown(path, moves)
+                unknown(path, attr::MOVES)
+            }
+            (Ok(true), _) if element.blocked_by_name().contains(value) => {
+                Some((Certainty::Refused, format!("`{path}` is {value}, which the policy blocks")))
             }
             (Ok(true), _) => element.by_alias.contains(value).then(|| {
                 (Certainty::Unconfirmed, format!("`{path}` is {value}, and the policy allows only its other name"))

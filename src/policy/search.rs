@@ -1,7 +1,7 @@
 //! Finding a cluster that a policy admits, and inclusion, which is finding none that another refuses.
 
 use super::machines::{Search, is_coupled};
-use super::sets::{Allowed, OPEN, Region, Scalar, Undecided};
+use super::sets::{Allowed, OPEN, Region, Scalar, Undecided, Values};
 use super::{Certainty, Cluster, Policy, Shape, Sizing, attribute as attr};
 use crate::finding::Witness;
 use crate::sku::Skus;
@@ -128,11 +128,26 @@ impl Policy {
         shapes: impl Fn(Shape) -> bool,
         skus: Skus,
     ) -> Outcome<Option<Found>> {
+        let mut shapes = Shape::all().filter(|&shape| shape.has(path) && shapes(shape));
         if self.allowed(path).is_within(allowed, attr::domain(path)) {
+            if path == attr::VERSION && shapes.any(|shape| self.obstacle(shape).is_none()) {
+                self.versions_stay_within(allowed)?;
+            }
             return Ok(None);
         }
-        let shapes = Shape::all().filter(|&shape| shape.has(path) && shapes(shape));
         first_found(shapes.map(|shape| self.find(shape, Some(Escape { path, allowed }), skus)))
+    }
+
+    /// An `auto:` version may stand for one that a blocklist names, and the reverse.
+    fn versions_stay_within(&self, allowed: &Allowed) -> Outcome<()> {
+        let Values::AllBut(blocked) = &allowed.values else { return Ok(()) };
+        let may_meet = match &self.allowed(attr::VERSION).values {
+            Values::AllBut(_) => false,
+            Values::Only(own) if own.is_empty() || blocked.is_empty() => false,
+            Values::Only(own) => attr::any_moves(own) || attr::any_moves(blocked),
+            _ => attr::any_moves(blocked),
+        };
+        if may_meet { Err(Undecided::new(attr::MOVES)) } else { Ok(()) }
     }
 
     /// A cluster that this policy admits and `other` does not; `None` proves inclusion.
@@ -163,6 +178,7 @@ impl Policy {
         let rest = Region::new(attr::domain(anywhere), &self.allowed(anywhere).values);
         if found.is_none() {
             rest.without(&other.allowed(anywhere).values).pick()?;
+            self.versions_stay_within(other.allowed(attr::VERSION))?;
         }
         Ok(found.map(|found| Found { sensitive: found.sensitive || other.is_sensitive(), ..found }))
     }

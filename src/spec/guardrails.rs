@@ -49,7 +49,7 @@ impl GuardrailSettings {
             });
             let mut policy = Policy::read(definition, findings);
             policy.elements.values_mut().for_each(|element| spread(&mut element.allowed.values, environments));
-            Custom { name: name.value.clone(), policy }
+            Custom::new(name.value.clone(), policy)
         });
         let modes = self.access_modes.as_ref().map(|modes| modes.iter().flat_map(|mode| access_mode(mode)));
         Guardrails {

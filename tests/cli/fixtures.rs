@@ -33,6 +33,10 @@ pub fn allowlist(values: Value) -> Value {
     json!({"type": "allowlist", "values": values})
 }
 
+pub fn blocklist(values: Value) -> Value {
+    json!({"type": "blocklist", "values": values})
+}
+
 pub fn regex(pattern: &str) -> Value {
     json!({"type": "regex", "pattern": pattern})
 }

@@ -39,13 +39,18 @@ fn may_be_supplied(case: &Case, path: &str) -> bool {
         Some(linked) => linked.policy.unseen.is_some() && linked.policy.element(path).is_none(),
         None => case.request.policy.is_some(),
     };
-    is_hidden && case.running.get(path).is_none() && !exists(case.request)
+    is_hidden && path != attr::DBUS && case.running.get(path).is_none() && !exists(case.request)
 }
 
 /// A value that a policy supplies is that policy's fault, if the run checks the policy.
+/// An empty default is not: a policy holds `required-tag` as long as it does not force the tag empty.
 fn is_left_to_policy(case: &Case, path: &str) -> bool {
     let is_supplied = case.stated.get(path).is_none() && case.running.get(path).is_some();
-    may_be_supplied(case, path) || is_supplied && case.linked.is_some_and(|linked| linked.checked)
+    let is_empty_default = |policy: &Policy| {
+        path.starts_with(attr::TAGS) && policy.element(path).and_then(|element| element.default()?.as_str()) == Some("")
+    };
+    may_be_supplied(case, path)
+        || is_supplied && case.linked.is_some_and(|linked| linked.checked && !is_empty_default(linked.policy))
 }
 
 fn unchecked(case: &Case, path: &str, reason: &str) -> Finding {

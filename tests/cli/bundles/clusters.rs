@@ -279,3 +279,28 @@ fn a_bundle_saved_on_windows_reads_the_same() {
         assert_eq!(project.check("").stdout, expected);
     }
 }
+
+#[test]
+fn a_blocked_access_mode_is_refused_whatever_its_alias_does() {
+    let project = project(FOR_JOBS, &job(&["node_type_id: m5.xlarge", "data_security_mode: SINGLE_USER"]));
+    project.edit("policy.yml", r#""fixed", "value": "SINGLE_USER""#, r#""blocklist", "values": ["SINGLE_USER"]"#);
+    assert_eq!(project.check("").only("policy-violation")["severity"], "error");
+}
+
+#[test]
+fn a_tag_that_defaults_to_empty_is_the_clusters_fault() {
+    let project = project(FOR_JOBS, &job(&["node_type_id: m5.xlarge", "apply_policy_default_values: true"]));
+    project.edit("policy.yml", r#""fixed", "value": "sales""#, r#""unlimited", "defaultValue": "sales""#);
+    project.check("").exits(0);
+    project.edit("policy.yml", "sales", "");
+    assert_eq!(project.check("").exits(1).only("required-tag")["file"], "databricks.yml");
+}
+
+#[test]
+fn a_policy_out_of_sight_does_not_answer_for_the_dbus() {
+    let text = job(&["node_type_id: m5.xlarge", "num_workers: 50 # <- custom-guardrail"]);
+    let project = project(FOR_JOBS, &text.replace("POLICY", "ABC # <- unchecked"));
+    let guardrails = "{custom: {small: {dbus_per_hour: {type: range, maxValue: 30}}}}";
+    project.write("brickguard.yml", format!("version: 1\ncloud: aws\nguardrails: {guardrails}"));
+    finds_as_marked(&project, "").exits(1);
+}

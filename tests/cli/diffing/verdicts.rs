@@ -120,3 +120,10 @@ fn users_text_stays_text_in_a_comment_that_fits() {
         assert!(comment.contains(mark) && !outside_code.contains(mark), "{mark}");
     }
 }
+
+#[test]
+fn a_moving_version_may_be_one_that_was_blocked() {
+    let old = json!({"spark_version": blocklist(json!(["15.4.x-scala2.12"]))});
+    assert_eq!(diff(old.clone(), json!({"spark_version": fixed("auto:prev-lts")}))["verdict"], "unknown");
+    assert_eq!(diff(old, json!({"spark_version": fixed("17.3.x-scala2.13")}))["verdict"], "narrower");
+}

@@ -142,6 +142,20 @@ fn a_family_needs_its_definition_among_the_files() {
         pretty(&json!({"policy_family_id": "power-user", "name": "P", "description": "d", "definition": definition})),
     );
     assert_eq!(sandbox.check("--cloud azure --strict").exits(0).json()["checked"]["policies"], 1);
+
+    // Which of two definitions the workspace has is not known, whichever file comes first.
+    for name in ["b.json", "zz.json"] {
+        sandbox.write(name, sandbox.read("z.json").replace("SINGLE_USER", "NONE"));
+        assert_eq!(
+            sandbox.check("--cloud azure").exits(1).says("different definitions").only("access-mode")["file"],
+            "a.json"
+        );
+        sandbox.write(name, sandbox.read("z.json"));
+        sandbox.check("--cloud azure --strict").exits(0);
+    }
+    // No family has a limit on clusters, so this is a policy.
+    sandbox.edit("b.json", r#""name""#, r#""max_clusters_per_user": 1, "name""#);
+    assert_eq!(sandbox.check("--cloud azure").rules(), ["invalid-definition", "auto-termination"]);
 }
 
 #[test]

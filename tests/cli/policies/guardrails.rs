@@ -196,3 +196,42 @@ fn text_shows_the_line_the_cluster_and_the_remedy() {
     Checked 1 policy in 1 file: 1 error, 0 warnings.
     "#);
 }
+
+#[test]
+fn a_custom_guardrail_that_blocks_an_access_mode_blocks_both_its_names() {
+    let blocking = |mode: &str| format!("{{custom: {{own: {{{MODE}: {{type: blocklist, values: [{mode}]}}}}}}}}");
+    for mode in ["SINGLE_USER", "DATA_SECURITY_MODE_DEDICATED"] {
+        assert_eq!(under(&blocking(mode), json!({})).rules(), ["custom-guardrail"], "{mode}");
+    }
+    under(&blocking("USER_ISOLATION"), json!({})).exits(0);
+}
+
+#[test]
+fn a_moving_version_cannot_be_shown_to_stay_off_a_blocklist() {
+    let (old, moving) = ("15.4.x-scala2.12", "auto:prev-lts");
+    for (blocked, element, code) in [
+        (old, fixed(moving), 1),
+        (moving, fixed(old), 1),
+        (moving, regex("15.*"), 1),
+        (old, fixed("17.3.x-scala2.13"), 0),
+        (old, regex("17.*"), 0),
+        (moving, blocklist(json!([moving, old])), 0),
+    ] {
+        let rule = json!({"spark_version": blocklist(json!([blocked]))});
+        let run = under(&json!({"custom": {"own": rule}}).to_string(), json!({"spark_version": element})).exits(code);
+        assert_eq!(run.stdout.contains("cannot prove"), code == 1, "{blocked} {element}");
+    }
+}
+
+#[test]
+fn a_runtime_may_bring_photon_where_the_engine_is_left_out() {
+    for (version, code) in [
+        (fixed("17.3.x-scala2.13"), 0),
+        (fixed("13.3.x-photon-scala2.12"), 1),
+        (regex("17[.]3.*"), 1),
+        (regex("[ab]*a[ab]{30}-photon-x|17"), 1),
+    ] {
+        under("{max_dbus_per_hour: 13}", json!({"runtime_engine": {"type": "forbidden"}, "spark_version": version}))
+            .exits(code);
+    }
+}
