@@ -33,7 +33,7 @@ pub fn render(report: &Report, format: Format, colour: bool, strict: bool) -> St
 }
 
 /// GitHub's runner obeys `##[command]`, and Azure's `##vso[command]`, wherever they stand in a line of the log.
-fn defuse(output: String, bracket: &str) -> String {
+pub fn defuse(output: String, bracket: &str) -> String {
     if !output.contains("##") {
         return output;
     }

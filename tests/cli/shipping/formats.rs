@@ -63,6 +63,7 @@ fn a_users_text_starts_no_command_in_a_log() {
     }
     assert_eq!(sandbox.check("--cloud aws").findings()[0]["subject"], text);
     assert_eq!(results(&sandbox, "")[0]["properties"]["subject"], text);
+    sandbox.run("check ##[error]missing").exits(2).says("cannot read ## [error]missing");
 }
 
 #[test]
