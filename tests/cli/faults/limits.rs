@@ -1,0 +1,34 @@
+//! Each limit is an error that names it. `.ci/checks/limits.py` measures time and memory.
+
+use super::project;
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_template_that_runs_away_is_stopped() {
+    let loops = "{% for a in range(end=99999) %}{% for b in range(end=99999) %}{% endfor %}{% endfor %}";
+    for text in [loops.into(), "{% set s = 'x' %}".to_owned() + &"{% set s = s ~ s %}".repeat(60)] {
+        let sandbox = project();
+        sandbox.write("templates/OVERVIEW.md", text);
+        sandbox.run("generate").exits(2).says("templates/OVERVIEW.md").says("the limit");
+        assert!(!sandbox.path("generated").exists());
+    }
+}
+
+#[test]
+fn an_input_past_a_limit_is_refused() {
+    let numbered = |count: usize, line: &dyn Fn(usize) -> String| (1..count).map(line).collect::<String>();
+    let aliases = numbered(40, &|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
+    let environments = numbered(3000, &|n| format!("  e{n}: {{}}\n"));
+    let tags = numbered(3000, &|n| format!("  t{n}: a\n"));
+    for (name, text) in [
+        ("p.json", "[".repeat(200) + &"]".repeat(200)),
+        ("p.json", "[".repeat(100_000)),
+        ("p.yml", "[".repeat(100_000)),
+        ("p.yml", format!("a0: &a0 x\n{aliases}")),
+        ("p.json", format!("[{}0]", "0,".repeat(4_000_000))),
+        ("main.tf", format!("# databricks\na = [{}0]", "0,".repeat(4_000_000))),
+        ("brickguard.yml", format!("version: 1\ncloud: aws\nenvironments:\n{environments}tags:\n{tags}")),
+    ] {
+        Sandbox::with(&[(name, &text)]).run(&format!("check {name}")).exits(1).says("the limit");
+    }
+}

@@ -1,0 +1,26 @@
+//! What goes wrong around a run: kills, full disks, permissions, links and inputs that never end.
+#![cfg(unix)]
+
+mod interruptions;
+mod limits;
+mod links;
+mod unreadable;
+
+use serde_json::json;
+
+use crate::fixtures::{SPEC, fixed, pretty, sound};
+use crate::sandbox::{BINARY, Run, Sandbox};
+
+/// A spec in a git repository, with a policy that `--fix` repairs.
+fn project() -> Sandbox {
+    Sandbox::with(&[(".git/HEAD", ""), ("brickguard.yml", SPEC), ("p.json", &repairable())])
+}
+
+fn repairable() -> String {
+    pretty(&sound(json!({"autotermination_minutes": fixed(90)})))
+}
+
+/// Runs a bash script in which `$0` is the binary.
+fn shell(sandbox: &Sandbox, script: &str) -> Run {
+    Run::of(sandbox.command("bash").args(["-c", script, BINARY]))
+}

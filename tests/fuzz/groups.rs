@@ -1,0 +1,86 @@
+//! What the commands would do with each kind of input, but for writing.
+
+use std::path::Path;
+
+use brickguard::adopt::{baseline, fix};
+use brickguard::diff::{self, Renames, Side};
+use brickguard::export::Export;
+use brickguard::finding::{Finding, Report};
+use brickguard::project::Flags;
+use brickguard::report::{self, Format};
+use brickguard::rules::governance::{Audit, audit};
+use brickguard::rules::run;
+use brickguard::sku::{Catalog, Cloud, workspace};
+use brickguard::source::{Day, Files};
+use clap::ValueEnum;
+
+fn today() -> Day {
+    "2030-01-01".parse().unwrap()
+}
+
+fn on_aws() -> Flags {
+    Flags { cloud: Some(Cloud::Aws), ..Flags::default() }
+}
+
+fn shown(report: Report) -> Vec<Finding> {
+    Format::value_variants().iter().for_each(|&format| drop(report::render(&report, format, false, false)));
+    fix::apply(&report).unwrap();
+    report.findings
+}
+
+fn report(paths: &[&Path], flags: &Flags) -> Report {
+    let paths: Vec<_> = paths.iter().map(|path| path.to_path_buf()).collect();
+    run::check(&paths, flags, &Files::default(), today()).unwrap_or_default()
+}
+
+fn compare(old: &Path, new: &Path) {
+    let (flags, files) = (on_aws(), Files::default());
+    let [old, new] = [old, new].map(|path| Side::load(path, &flags, &files).unwrap());
+    let diff = diff::sides(&old, &new, None, &Renames::default());
+    report::diff::Format::value_variants().iter().for_each(|&format| drop(report::diff::render(&diff, format)));
+}
+
+pub fn policies(root: &Path, file: &Path) -> Vec<Finding> {
+    compare(&root.join("regexes.yml"), file);
+    shown(report(&[file], &on_aws()))
+}
+
+pub fn spec(root: &Path, _: &Path) -> Vec<Finding> {
+    shown(report(&[&root.join("brickguard.yml")], &Flags::default()))
+}
+
+pub fn bundles(root: &Path, _: &Path) -> Vec<Finding> {
+    shown(report(&[&root.join("databricks.yml")], &Flags::default()))
+}
+
+pub fn sql(_: &Path, file: &Path) -> Vec<Finding> {
+    shown(report(&[file], &on_aws()))
+}
+
+pub fn terraform(root: &Path, file: &Path) -> Vec<Finding> {
+    let is_plan = file.extension().is_some_and(|end| end == "json");
+    if is_plan {
+        compare(file, file);
+    }
+    shown(report(&[&if is_plan { file.into() } else { root.join("main.tf") }], &on_aws()))
+}
+
+pub fn exports(root: &Path, _: &Path) -> Vec<Finding> {
+    let mut report = Report::default();
+    let export = Export::read(&root.join("export"), &Files::default(), &mut report.findings);
+    audit(&Audit { export: &export, environment: None, cloud: Some(Cloud::Aws), today: today() }, &mut report);
+    shown(report)
+}
+
+pub fn stored(root: &Path, file: &Path) -> Vec<Finding> {
+    let Ok(source) = Files::default().read(file) else { return Vec::new() };
+    let own = match file.file_name().unwrap().to_str().unwrap() {
+        "baseline.json" => {
+            let mut report = report(&[&root.join("loose.yml")], &on_aws());
+            baseline::apply(&source, &mut report).map(|()| drop(baseline::render(&report)))
+        }
+        "node-types.json" | "node-types.txt" => workspace::read(&source, Cloud::Aws).map(|types| drop(Catalog::new(types).to_csv())),
+        _ => return spec(root, file),
+    };
+    shown(Report { findings: own.err().into_iter().collect(), ..Report::default() })
+}

@@ -1,0 +1,22 @@
+CREATE EXTERNAL LOCATION IF NOT EXISTS drops URL 's3://lake/in' WITH (STORAGE CREDENTIAL key) COMMENT 'It\'s ours';
+CREATE CATALOG shop MANAGED LOCATION 's3://lake/uc'; /* a /* nested */ comment */
+USE CATALOG shop;
+CREATE SCHEMA bronze COMMENT "raw";
+USE bronze;
+CREATE OR REPLACE TABLE people (id BIGINT, email STRING MASK shop.bronze.hide, n DECIMAL(9, 2)) WITH ROW FILTER f ON (id);
+CREATE EXTERNAL TABLE `shop`.`bronze`.`cl``icks` USING DELTA OPTIONS (path = 's3://lake/in/clicks');
+CREATE EXTERNAL VOLUME files LOCATION 'abfss://box@store.dfs.core.windows.net/a/';
+CREATE VIEW v AS SELECT r'\' FROM people;
+CREATE FUNCTION hide(x STRING) RETURNS STRING LANGUAGE PYTHON AS $$ return ";" $$;
+ALTER TABLE people ALTER COLUMN email SET TAGS ('pii' = 'true', 'a');
+ALTER TABLE people ADD COLUMN born DATE MASK hide;
+ALTER TABLE people RENAME TO persons;
+ALTER EXTERNAL LOCATION drops SET URL 's3://lake/uc/in' FORCE;
+SET TAG ON COLUMN shop.bronze.persons.email pii = yes;
+ALTER SCHEMA shop.bronze OWNER TO `data ops`;
+GRANT USE SCHEMA, SELECT ON SCHEMA bronze TO `a@example.com`;
+GRANT ALL PRIVILEGES ON EXTERNAL LOCATION drops TO users;
+GRANT CREATE EXTERNAL LOCATION ON METASTORE TO ops;
+REVOKE MODIFY ON persons FROM ops;
+OPTIMIZE persons; VACUUM persons DRY RUN;
+DROP SCHEMA IF EXISTS shop.old CASCADE;

@@ -1,0 +1,1 @@
+data_security_mode: {type: fixed, value: SINGLE_USER}
