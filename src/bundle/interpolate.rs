@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::fields::{self, Shape, Type};
 use super::log::{Log, invalid};
 use super::{reference, variables, walk};
-use crate::finding::{Finding, Rule};
+use crate::finding::Finding;
 use crate::source::{Node, Span, Text, Value, limits};
 
 const ROUNDS: usize = 11;
@@ -107,9 +107,7 @@ impl<'a> Interpolation<'a> {
         self.copied = self.copied.saturating_add(weight);
         let is_within = self.copied <= limits::EXPANSION_BYTES;
         if was_within && !is_within {
-            let message =
-                format!("variables expand to more than {} MiB, which is the limit", limits::EXPANSION_BYTES >> 20);
-            self.log.refuse(Finding::new(Rule::Syntax, span, message));
+            self.log.refuse(limits::too_expanded(span, "variables"));
         }
         is_within.then_some(())
     }

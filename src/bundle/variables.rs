@@ -101,7 +101,7 @@ pub fn assign(tree: &mut Node, bundle: &Bundle, target: &str, options: &Options,
 
 fn overrides_file(bundle: &Bundle, target: &str) -> Result<Option<Node>, Finding> {
     let path = bundle.directory.join(Path::new(".databricks/bundle").join(target).join("variable-overrides.json"));
-    if !path.is_file() {
+    if !crate::source::may_exist(&path) {
         return Ok(None);
     }
     let source = bundle.reader.read(&path)?;

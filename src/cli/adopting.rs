@@ -51,7 +51,9 @@ pub fn fix(check: impl Fn() -> Result<Report>) -> Result<Report> {
             return Ok(report);
         }
         for file in fixed {
-            write::replace(&file.path, &file.bytes)?;
+            if !write::swap(&file.path, &file.old, &file.bytes)? {
+                continue;
+            }
             let mut lines: Vec<_> = file.findings.into_iter().map(line).collect();
             lines.dedup();
             super::note(&lines.concat());

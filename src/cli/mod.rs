@@ -70,6 +70,10 @@ impl Outcome {
 }
 
 pub fn main() -> ExitCode {
+    let _ = crate::source::watchdog::STOP.set(|message| {
+        note(&format!("error: {message}\n"));
+        std::process::exit(2)
+    });
     match run(Cli::parse()) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),

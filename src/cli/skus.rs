@@ -176,6 +176,7 @@ fn import(file: &Path, cloud: Cloud, project: &Project) -> Result<Outcome> {
         bail!("`{}` is a node type of {other}, so this is not the list of a workspace on {cloud}", node.id);
     }
     let path = Catalogs::path(&project.root, cloud);
+    write::refuse_links(&path, &project.root)?;
     if path.exists() {
         // A workspace prints no rates, so those in the file were typed in.
         let old = project.files.read(&path).and_then(|source| Catalog::read(&source, cloud));

@@ -30,7 +30,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     let path = project::find_snapshot(Path::new(""))
         .unwrap_or_else(|| project::find_spec(Path::new("")).unwrap_or_default().with_file_name(SNAPSHOT));
     let (root, files) = (path.parent().unwrap_or(&path), Files::default());
-    let _lock = args.accept.then(|| write::lock(root));
     let accepted = path.exists().then(|| Snapshot::read(&files.read(&path)?)).transpose();
     let cloud = args.cloud.or(accepted
         .as_ref()
@@ -51,7 +50,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         "found nothing to record: no policy, bundle, Terraform or spec"
     );
     if args.accept {
-        ensure!(!path.is_symlink(), "{} is a symbolic link, and nothing is written through one", path.display());
+        write::refuse_links(&path, root)?;
         write::replace(&path, current.snapshot().to_text().as_bytes())?;
         super::print(&format!("Wrote {}.\n", path.display()))?;
         return Ok(Outcome::Clean);

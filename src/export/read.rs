@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use super::gaps::gap;
 use super::{Export, Listing, text};
 use crate::finding::{Finding, Rule};
-use crate::source::{Entry, Files, Map, Node, Span, Value, json, normalize};
+use crate::source::{Entry, Files, Map, Node, Span, Value, json, normalize, unreadable};
 
 impl Export {
     /// Every JSON file below a directory. What is missing, empty or cut short is an error among `findings`.
     pub fn read(directory: &Path, files: &Files, findings: &mut Vec<Finding>) -> Self {
-        let walk = ignore::WalkBuilder::new(directory).standard_filters(false).hidden(true).build().flatten();
+        let walk = ignore::WalkBuilder::new(directory).standard_filters(false).hidden(true).build();
+        let walk = walk.flat_map(|entry| entry.map_err(|error| findings.push(unreadable(directory, &error))));
         let is_json = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
         let mut paths: Vec<_> = walk.map(ignore::DirEntry::into_path).filter(is_json).collect();
         paths.sort();

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 
 use anyhow::{Context, Result};
 use ignore::{WalkBuilder, WalkState};
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Span, absolute, normalize};
+use crate::source::{Files, Span, absolute, limits, normalize};
 use crate::{spec, terraform};
 
 /// The path under which the caller puts standard input into [`crate::source::Files`].
@@ -175,7 +175,10 @@ fn walk(directory: &Path) -> (Vec<PathBuf>, Vec<Finding>) {
     walker.hidden(false).ignore(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
     // An export keeps itself out of git, and is still read when it is named.
     walker.git_ignore(!crate::export::is_export(start));
-    walker.filter_entry(|entry| !CACHES.iter().any(|cache| entry.file_name() == *cache));
+    let followed = Mutex::default();
+    walker.filter_entry(move |entry| {
+        !CACHES.iter().any(|cache| entry.file_name() == *cache) && !is_worn(entry, &followed)
+    });
     walker.build_parallel().run(|| {
         Box::new(|entry| {
             let found = match entry {
@@ -199,16 +202,21 @@ fn walk(directory: &Path) -> (Vec<PathBuf>, Vec<Finding>) {
     (files, findings)
 }
 
+/// Links behind links multiply the ways to one directory, so each is followed only so often.
+fn is_worn(entry: &ignore::DirEntry, followed: &Mutex<FxHashMap<PathBuf, usize>>) -> bool {
+    let link = entry.path().parent().filter(|_| entry.path_is_symlink()).and_then(|up| up.canonicalize().ok());
+    link.and_then(|up| Some((up.join(entry.file_name()), followed.lock().ok()?))).is_some_and(|(link, mut followed)| {
+        *followed.entry(link).and_modify(|times| *times += 1).or_insert(1) > limits::LINK_VISITS
+    })
+}
+
 /// A link that loops leads to nothing new, and a dangling one matters only if it is named like an input.
 fn unreadable(error: &ignore::Error, path: &Path) -> Option<Finding> {
     match error {
         ignore::Error::WithPath { path, err } => unreadable(err, path),
         ignore::Error::WithDepth { err, .. } => unreadable(err, path),
         ignore::Error::Io(_) if path.is_symlink() && !path.exists() && !is_candidate(path) => None,
-        ignore::Error::Io(error) => {
-            let path = normalize(path);
-            Some(Finding::new(Rule::Syntax, &Span::of_path(&path), format!("cannot read {}: {error}", path.display())))
-        }
+        ignore::Error::Io(error) => Some(crate::source::unreadable(&normalize(path), error)),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@ use super::{Manifest, Project};
 use crate::finding::Finding;
 use crate::render::persona::{self, Persona};
 use crate::render::{self, Templates};
-use crate::source::Source;
+use crate::source::{Source, may_exist};
 
 pub const DIRECTORY: &str = "generated";
 
@@ -45,9 +45,7 @@ impl Generated {
         let personas = persona::all(spec, &project.catalogs, &templates, findings)?;
         let directory = project.root.join(DIRECTORY);
         let read = |path: &str| {
-            Some(directory.join(path))
-                .filter(|path| path.symlink_metadata().is_ok())
-                .map(|path| project.files.read(&path))
+            Some(directory.join(path)).filter(|path| may_exist(path)).map(|path| project.files.read(&path))
         };
         let old_manifest = read(Manifest::NAME).map(|source| Manifest::read(&source?)).transpose();
         let old_manifest = old_manifest.map_err(|error| findings.push(error)).ok()?.unwrap_or_default();

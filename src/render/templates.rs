@@ -1,13 +1,13 @@
 //! Tera templates: embedded, overridable from the project's `templates/`, and compiled on first use.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use tera::{Context, Kwargs, State, Tera};
 
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Span};
+use crate::source::{Files, Span, escapes, may_exist, watchdog};
 
 /// A template that ships in the binary. `name` is its path under `templates/`.
 #[derive(Clone, Copy)]
@@ -32,11 +32,13 @@ pub struct Templates<'a> {
     root: &'a Path,
     files: &'a Files,
     tera: RefCell<Option<Tera>>,
+    /// Whether any is the project's. An embedded one may extend it.
+    has_own: Cell<bool>,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(root: &'a Path, files: &'a Files) -> Self {
-        Self { root, files, tera: RefCell::new(None) }
+        Self { root, files, tera: RefCell::new(None), has_own: Cell::new(false) }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -54,7 +56,7 @@ impl<'a> Templates<'a> {
         let mut tera = self.tera.borrow_mut();
         let tera = tera.get_or_insert_with(engine);
         if !tera.contains_template(name) {
-            let own = self.own(name)?;
+            let own = self.own(name)?.inspect(|_| self.has_own.set(true));
             tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)).map_err(|e| self.failed(name, &e))?;
         }
         Ok(())
@@ -62,7 +64,9 @@ impl<'a> Templates<'a> {
 
     pub fn render_added(&self, name: &str, context: &impl Serialize) -> Result<String, Finding> {
         let context = Context::from_serialize(context).map_err(|error| self.failed(name, &error))?;
-        self.tera.borrow_mut().get_or_insert_with(engine).render(name, &context).map_err(|e| self.failed(name, &e))
+        let render = || self.tera.borrow_mut().get_or_insert_with(engine).render(name, &context);
+        let rendered = if self.has_own.get() { watchdog::watch(&self.path(name), render) } else { render() };
+        rendered.map_err(|error| self.failed(name, &error))
     }
 
     fn failed(&self, name: &str, error: &tera::Error) -> Finding {
@@ -79,11 +83,10 @@ impl<'a> Templates<'a> {
 
     fn own(&self, name: &str) -> Result<Option<String>, Finding> {
         let path = self.path(name);
-        if path.symlink_metadata().is_err() {
+        if !may_exist(&path) {
             return Ok(None);
         }
-        let inside = |real: PathBuf| self.root.join(".").canonicalize().is_ok_and(|root| real.starts_with(root));
-        if !path.canonicalize().is_ok_and(inside) {
+        if escapes(&path, self.root) {
             let message = "the template is a link that leads out of the project";
             return Err(Finding::new(Rule::InvalidSpec, &Span::of_path(path), message));
         }

@@ -4,15 +4,14 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::source::{Span, absolute};
+use crate::source::{Span, absolute, checkout};
 
-/// The git repository around the working directory, else that directory. A code host names files from there.
+/// Where a code host names files from.
 pub struct Checkout(PathBuf);
 
 impl Checkout {
     pub fn find() -> Self {
-        let here = absolute(Path::new(""));
-        Self(here.ancestors().find(|up| up.join(".git").exists()).unwrap_or(&here).to_owned())
+        Self(checkout())
     }
 
     /// Absolute for a file outside the checkout.

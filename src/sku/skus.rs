@@ -20,7 +20,7 @@ impl Catalogs {
     pub fn of_project(root: &Path, files: &Files, findings: &mut Vec<Finding>) -> Self {
         let own = Cloud::ALL.map(|cloud| {
             let path = Self::path(root, cloud);
-            path.symlink_metadata().ok()?;
+            source::may_exist(&path).then_some(())?;
             let read = files.read(&path).and_then(|source| Catalog::read(&source, cloud));
             Some(read.map_err(|error| findings.push(error)).ok()?.over(Catalog::embedded(cloud)))
         });

@@ -66,7 +66,7 @@ impl Files {
     }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Finding {
+pub fn unreadable(path: &Path, error: &impl std::fmt::Display) -> Finding {
     Finding::new(Rule::Syntax, &Span::of_path(path), format!("cannot read {}: {error}", path.display()))
 }
 

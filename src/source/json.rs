@@ -34,13 +34,33 @@ pub fn parse_embedded(text: &str, written: &Span) -> Result<Parsed, Finding> {
 }
 
 fn parse_located(text: &str, locate: impl Fn(Range<usize>) -> Span) -> Result<Parsed, Finding> {
+    if text.len() > limits::VALUES && values(text) > limits::VALUES {
+        return Err(limits::too_many_values(&locate(0..0), limits::VALUES));
+    }
     let ast = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &STRICT).map_err(|error| {
         let span = locate(error.range().start..error.range().end);
-        Finding::new(Rule::Syntax, &span, format!("not valid JSON: {}", error.kind().to_string().to_lowercase()))
+        match error.kind() {
+            jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => limits::too_deep(&span),
+            kind => Finding::new(Rule::Syntax, &span, format!("not valid JSON: {}", kind.to_string().to_lowercase())),
+        }
     })?;
     let mut builder = Builder { locate, duplicates: Vec::new() };
     let root = ast.value.map(|value| builder.node(value, 0)).transpose()?;
     Ok(Parsed { documents: root.into_iter().collect(), duplicates: builder.duplicates })
+}
+
+/// Counted before any is built: each follows a comma or a bracket that is outside the strings.
+fn values(text: &str) -> usize {
+    let (mut bytes, mut quoted, mut count) = (text.bytes(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => quoted = !quoted,
+            b',' | b'[' | b'{' if !quoted => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 struct Builder<F> {

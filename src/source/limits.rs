@@ -1,5 +1,7 @@
 //! How large an input may be. `docs/limits.md` states these figures to users.
 
+use std::time::Duration;
+
 use super::Span;
 use crate::finding::{Finding, Rule};
 
@@ -8,6 +10,16 @@ pub const FILE_BYTES: u64 = 128 << 20;
 pub const NESTING: usize = 128;
 /// Memory that copies made by aliases or variables may take, as [`super::Node::weight`] counts it.
 pub const EXPANSION_BYTES: usize = 192 << 20;
+/// Values in one JSON or YAML file.
+pub const VALUES: usize = 2_000_000;
+/// Commas, dots, brackets and `=` in one HCL file.
+pub const HCL_MARKS: usize = 1_000_000;
+/// Tokens of one SQL statement.
+pub const SQL_TOKENS: usize = 5_000_000;
+/// One rendering of a project's own template.
+pub const TEMPLATE_TIME: Duration = Duration::from_secs(5);
+/// Times that one symbolic link is followed in a walk, which only other links can lead to again.
+pub const LINK_VISITS: usize = 16;
 /// The text of one regex.
 pub const REGEX_BYTES: usize = 64 << 10;
 /// One regex compiled, and again the states built from it in one comparison.
@@ -19,4 +31,15 @@ pub const REGEX_NAMES: usize = 10_000;
 
 pub fn too_deep(span: &Span) -> Finding {
     Finding::new(Rule::Syntax, span, format!("nested more than {NESTING} levels deep, which is the limit"))
+}
+
+pub fn too_many_values(span: &Span, limit: usize) -> Finding {
+    Finding::new(Rule::Syntax, span, format!("the file holds more than {limit} values, which is the limit"))
+        .help("split it")
+}
+
+/// `what` is a plural, such as "aliases".
+pub fn too_expanded(span: &Span, what: &str) -> Finding {
+    let message = format!("{what} expand to more than {} MiB, which is the limit", EXPANSION_BYTES >> 20);
+    Finding::new(Rule::Syntax, span, message)
 }

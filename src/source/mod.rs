@@ -2,6 +2,7 @@
 
 mod date;
 mod de;
+mod disk;
 mod files;
 pub mod json;
 pub mod limits;
@@ -9,13 +10,15 @@ mod span;
 mod spanned;
 mod suggest;
 mod tree;
+pub mod watchdog;
 pub mod yaml;
 
 use std::sync::Arc;
 
 pub use date::Day;
 pub use de::{MAP_OR_LIST, deserialize};
-pub use files::{Files, absolute, normalize};
+pub use disk::{checkout, escapes, may_exist, repository};
+pub use files::{Files, absolute, normalize, unreadable};
 pub use span::{Source, Span};
 pub use spanned::{Named, Spanned};
 pub use suggest::{did_you_mean, nearest};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Map, Node, Parsed, Source, Span, Value, insert_noting_duplicate, limits};
@@ -24,6 +24,7 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Parsed, Finding> 
         events: Parser::new_from_str(&source.text),
         anchors: FxHashMap::default(),
         expanded: 0,
+        nodes: 0,
         duplicates: Vec::new(),
     };
     let mut documents = Vec::new();
@@ -54,6 +55,8 @@ struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: FxHashMap<usize, Anchored>,
     expanded: usize,
+    /// Values so far; a key is none.
+    nodes: usize,
     duplicates: Vec<Finding>,
 }
 
@@ -74,7 +77,10 @@ impl<'a> Builder<'a> {
             Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or(end..end))),
             Some(Err(error)) => {
                 let at = error.marker().byte_offset().unwrap_or(end);
-                Err(invalid(&self.span(at..at), error.info()))
+                match error.kind() {
+                    ErrorKind::RecursionLimitExceeded => Err(limits::too_deep(&self.span(at..at))),
+                    _ => Err(invalid(&self.span(at..at), error.info())),
+                }
             }
             None => Err(invalid(&self.span(end..end), "the file ends too soon")),
         }
@@ -83,6 +89,10 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, bytes: Bytes, depth: usize) -> Result<Node, Finding> {
         if depth > limits::NESTING {
             return Err(limits::too_deep(&self.span(bytes)));
+        }
+        self.nodes += 1;
+        if self.nodes > limits::VALUES {
+            return Err(limits::too_many_values(&self.span(bytes), limits::VALUES));
         }
         let (node, anchor) = match event {
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, bytes, depth),
@@ -105,9 +115,7 @@ impl<'a> Builder<'a> {
     fn spend(&mut self, weight: usize, span: &Span) -> Result<(), Finding> {
         self.expanded += weight;
         if self.expanded > limits::EXPANSION_BYTES {
-            let limit = limits::EXPANSION_BYTES >> 20;
-            let message = format!("aliases expand to more than {limit} MiB, which is the limit");
-            return Err(Finding::new(Rule::Syntax, span, message));
+            return Err(limits::too_expanded(span, "aliases"));
         }
         Ok(())
     }
@@ -149,6 +157,7 @@ impl<'a> Builder<'a> {
                 break bytes;
             }
             let key = self.node(event, bytes, depth + 1)?;
+            self.nodes -= 1;
             let (event, bytes) = self.next()?;
             let is_alias = event.is_alias();
             let mut node = self.node(event, bytes.clone(), depth + 1)?;

@@ -1,7 +1,7 @@
 //! One tree per environment: its overrides merged over the top level, then `${env}` replaced.
 
 use crate::finding::{Finding, Rule};
-use crate::source::{Entry, Map, Node, Span, Spanned, Text, Value};
+use crate::source::{Entry, Map, Node, Span, Spanned, Text, Value, limits};
 
 pub const DEFAULT: &str = "default";
 
@@ -38,6 +38,10 @@ pub fn expand(mut root: Node, findings: &mut Vec<Finding>) -> Vec<(Spanned<Strin
         let name = Spanned::new(DEFAULT, &Span::start_of(&root.span.source));
         substitute(&mut root, DEFAULT, findings);
         return vec![(name, root)];
+    }
+    if root.weight().saturating_mul(entries.len() - 1) > limits::EXPANSION_BYTES {
+        findings.push(limits::too_expanded(&entries[0].key_span, "the environments").help("split the spec"));
+        return Vec::new();
     }
     let environment = |Entry { key, key_span, mut node }| {
         match &mut node.value {

@@ -8,7 +8,7 @@ use hcl_edit::structure::{self, Structure};
 use indexmap::IndexMap;
 
 use crate::finding::{Finding, Rule, Severity};
-use crate::source::{Files, Source, Span, normalize};
+use crate::source::{Files, Source, Span, limits, normalize, unreadable};
 
 #[derive(Default)]
 pub struct Config {
@@ -41,9 +41,18 @@ pub fn span(source: &Arc<Source>, part: &impl hcl_edit::Span) -> Span {
     Span::new(source, part.span().unwrap_or_default())
 }
 
+/// The parser takes some hundred bytes for each value, so they are counted first.
+pub fn require_modest(source: &Arc<Source>) -> Result<(), Finding> {
+    match source.text.bytes().filter(|byte| b",.=([{".contains(byte)).nth(limits::HCL_MARKS) {
+        Some(_) => Err(limits::too_many_values(&Span::start_of(source), limits::HCL_MARKS)),
+        None => Ok(()),
+    }
+}
+
 /// Terraform lets the later of two equal keys win, and the parser refuses them. So it is shown the later one under
 /// a name of the same length, and the evaluator reads each key from the file.
 pub fn parse(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Finding> {
+    require_modest(source)?;
     let (mut text, mut stand_ins) = (source.text.clone(), ('A'..='Z').chain('a'..='z'));
     loop {
         let error = match hcl_edit::parser::parse_body(&text) {
@@ -77,7 +86,7 @@ fn plain_key(text: &str) -> Option<usize> {
 pub fn listing(directory: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(Path::new(".").join(directory)).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<_> = visible.map(|entry| directory.join(entry.file_name())).filter(|p| p.is_file()).collect();
+    let mut paths: Vec<_> = visible.map(|entry| directory.join(entry.file_name())).filter(|p| !p.is_dir()).collect();
     paths.sort();
     paths
 }
@@ -131,10 +140,15 @@ impl Config {
         paths.sort_by_key(|path| (is_override(path), path.clone()));
         paths.dedup();
         let mut config = Self { directory: directory.to_owned(), ..Self::default() };
+        if let Err(error) = Path::new(".").join(directory).read_dir()
+            && error.kind() == std::io::ErrorKind::PermissionDenied
+        {
+            config.problems.push(unreadable(directory, &error));
+        }
         for path in paths {
             let read = files.read(&path);
             let source = read.as_ref().unwrap_or_else(|problem| &problem.span.source);
-            config.mentions_databricks |= source.text.contains("databricks");
+            config.mentions_databricks |= source.text.contains("databricks") || read.is_err() && source.text.is_empty();
             if !ends_with(&path, ".tf") {
                 let message = "only `.tf` files are evaluated, and this one can add to them or override them";
                 let finding = Finding::new(Rule::Unchecked, &Span::start_of(source), message);

@@ -1,12 +1,11 @@
 //! Bringing `generated/` up to date.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use super::{DRAFT, draft, replace};
+use super::{refuse_links, replace, with_draft};
 use crate::project::Manifest;
 use crate::project::generated::Generated;
 
@@ -14,12 +13,8 @@ use crate::project::generated::Generated;
 pub fn apply(generated: &Generated) -> Result<()> {
     let manifest = generated.directory.join(Manifest::NAME);
     for path in generated.outdated().map(|(path, _)| path).chain([manifest.clone()]) {
-        let mut inside = path.ancestors().take_while(|up| up.starts_with(&generated.directory));
-        if let Some(link) = inside.find(|up| up.is_symlink()) {
-            bail!("{} is a symbolic link, and nothing is written through one", link.display());
-        }
+        refuse_links(&path, generated.directory.parent().unwrap_or(Path::new("")))?;
     }
-    remove_drafts(generated);
     if generated.outdated().next().is_some() {
         // While files are replaced, the manifest vouches for both versions, so that a killed run leaves no "edit".
         let mut both = generated.old_manifest.clone();
@@ -31,9 +26,7 @@ pub fn apply(generated: &Generated) -> Result<()> {
     }
     for (path, file) in generated.outdated() {
         let done = match &file.fresh {
-            Some(source) => {
-                draft(&path, source.text.as_bytes()).and_then(|draft| Ok(draft.persist(&path).map(drop)?))
-            }
+            Some(source) => with_draft(&path, source.text.as_bytes(), |draft| Ok(draft.persist(&path).map(drop)?)),
             None => fs::remove_file(&path).map(|()| remove_empty_folders(&path, &generated.directory)),
         };
         done.with_context(|| format!("cannot write {}", path.display()))?;
@@ -47,14 +40,4 @@ pub fn apply(generated: &Generated) -> Result<()> {
 
 fn remove_empty_folders(removed: &Path, root: &Path) {
     let _ = removed.ancestors().skip(1).take_while(|up| *up != root).try_for_each(fs::remove_dir);
-}
-
-fn remove_drafts(generated: &Generated) {
-    let paths = generated.outdated().map(|(path, _)| path).chain([generated.directory.join(Manifest::NAME)]);
-    let folders: BTreeSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
-    for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(DRAFT) {
-            let _ = fs::remove_file(entry.path());
-        }
-    }
 }

@@ -4,6 +4,7 @@ mod adopting;
 mod bundles;
 mod diffing;
 mod docs;
+mod faults;
 pub mod fixtures;
 mod generating;
 mod governance;

@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use brickguard::adopt::{baseline, fix};
+use brickguard::adopt::{baseline, fix, import};
 use brickguard::diff::{self, Renames, Side};
-use brickguard::export::Export;
 use brickguard::finding::{Finding, Report};
 use brickguard::project::Flags;
 use brickguard::report::{self, Format};
-use brickguard::rules::governance::{Audit, audit};
-use brickguard::rules::run;
+use brickguard::rules::{estate, run};
 use brickguard::sku::{Catalog, Cloud, workspace};
 use brickguard::source::{Day, Files};
 use clap::ValueEnum;
@@ -42,6 +40,10 @@ fn compare(old: &Path, new: &Path) {
 
 pub fn policies(root: &Path, file: &Path) -> Vec<Finding> {
     compare(&root.join("regexes.yml"), file);
+    if file.ends_with("objects.json") {
+        let options = import::Options { flags: on_aws(), today: today(), expires: today(), keep_values: false };
+        let _ = import::import(&[file.into()], &options, &Files::default());
+    }
     shown(report(&[file], &on_aws()))
 }
 
@@ -66,10 +68,8 @@ pub fn terraform(root: &Path, file: &Path) -> Vec<Finding> {
 }
 
 pub fn exports(root: &Path, _: &Path) -> Vec<Finding> {
-    let mut report = Report::default();
-    let export = Export::read(&root.join("export"), &Files::default(), &mut report.findings);
-    audit(&Audit { export: &export, environment: None, cloud: Some(Cloud::Aws), today: today() }, &mut report);
-    shown(report)
+    let audited = estate::audit(&root.join("export"), &on_aws(), &Files::default(), today());
+    shown(audited.map(|audited| audited.report).unwrap_or_default())
 }
 
 pub fn stored(root: &Path, file: &Path) -> Vec<Finding> {
@@ -79,7 +79,9 @@ pub fn stored(root: &Path, file: &Path) -> Vec<Finding> {
             let mut report = report(&[&root.join("loose.yml")], &on_aws());
             baseline::apply(&source, &mut report).map(|()| drop(baseline::render(&report)))
         }
-        "node-types.json" | "node-types.txt" => workspace::read(&source, Cloud::Aws).map(|types| drop(Catalog::new(types).to_csv())),
+        "node-types.json" | "node-types.txt" => {
+            workspace::read(&source, Cloud::Aws).map(|types| drop(Catalog::new(types).to_csv()))
+        }
         _ => return spec(root, file),
     };
     shown(Report { findings: own.err().into_iter().collect(), ..Report::default() })

@@ -54,7 +54,11 @@ fn put(path: &Path, bytes: &[u8]) {
 /// Stands in for coverage: an input that draws a new kind of message is mutated further.
 fn kind_of(finding: &Finding) -> String {
     let prose = finding.message.split(['`', '"', '\'']).step_by(2).flat_map(str::split_whitespace);
-    prose.filter(|word| word.bytes().all(|byte| byte.is_ascii_lowercase())).take(6).chain([finding.rule.name()]).collect()
+    prose
+        .filter(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        .take(6)
+        .chain([finding.rule.name()])
+        .collect()
 }
 
 fn fuzz(group: &str, target: Target) {

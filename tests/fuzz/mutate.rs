@@ -20,7 +20,8 @@ impl Random {
     /// A line, a word, a number, a bracketed group, what is quoted, the value after a key, or a few bytes.
     fn piece(&mut self, text: &[u8], kind: usize) -> Range<usize> {
         let at = self.below(text.len());
-        let next = |from: usize, is: &dyn Fn(u8) -> bool| (from..text.len()).find(|&i| is(text[i])).unwrap_or(text.len());
+        let next =
+            |from: usize, is: &dyn Fn(u8) -> bool| (from..text.len()).find(|&i| is(text[i])).unwrap_or(text.len());
         let run = |is: &dyn Fn(u8) -> bool| {
             let inside = next(at, is);
             text[..inside].iter().rposition(|&byte| !is(byte)).map_or(0, |i| i + 1)..next(inside, &|byte| !is(byte))

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::finding::{Finding, Repair, Report};
-use crate::source::{Source, Span};
+use crate::source::{Source, Span, absolute, checkout, escapes};
 use document::Document;
 
 type Edit = (Range<usize>, String);
@@ -31,6 +31,8 @@ type Changes<'a> = BTreeMap<Place, Change<'a>>;
 
 pub struct Fixed<'a> {
     pub path: PathBuf,
+    /// The file as it was checked.
+    pub old: Vec<u8>,
     /// The whole file, in the encoding it had.
     pub bytes: Vec<u8>,
     pub findings: Vec<&'a Finding>,
@@ -58,13 +60,15 @@ pub fn apply(report: &Report) -> io::Result<Vec<Fixed<'_>>> {
         by_file.entry(&span.source.path).or_insert((&span.source, Vec::new())).1.push(finding);
     }
     let mut fixed = Vec::new();
-    for (path, (source, findings)) in by_file.into_iter().filter(|(path, _)| path.is_file()) {
+    let top = checkout();
+    let leads_out = |path: &Path| absolute(path).starts_with(&top) && escapes(path, &top);
+    for (path, (source, findings)) in by_file.into_iter().filter(|(path, _)| path.is_file() && !leads_out(path)) {
         let Some((edits, findings)) = edits(source, &findings) else { continue };
         let old = std::fs::read(path)?;
         let (old_text, ..) = encoding_rs::UTF_8.decode(&old);
         // Otherwise someone has saved the file since it was checked.
         if let Some(text) = splice(&source.text, 0..source.text.len(), &edits).filter(|_| old_text == source.text) {
-            fixed.push(Fixed { path: path.to_owned(), bytes: encoded_like(&old, &text), findings });
+            fixed.push(Fixed { path: path.to_owned(), bytes: encoded_like(&old, &text), old, findings });
         }
     }
     Ok(fixed)

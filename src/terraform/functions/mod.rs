@@ -10,7 +10,8 @@ use super::eval::Scope;
 use super::modules::Evaluator;
 use super::types;
 use super::value::{Data, Outcome, Stop, Val, error, unknown};
-use crate::source::{Source, Span, json, normalize, yaml};
+use crate::finding::{Finding, Rule};
+use crate::source::{Source, Span, escapes, json, may_exist, normalize, repository, yaml};
 
 impl Evaluator<'_> {
     pub fn function(&mut self, name: &str, arguments: &[Val], scope: &Scope, span: &Span) -> Outcome {
@@ -34,6 +35,7 @@ impl Evaluator<'_> {
             }
             ("templatefile", [path, variables]) => {
                 let source = self.read(path)?;
+                super::config::require_modest(&source).map_err(|problem| Stop::Unknown(problem.message.clone()))?;
                 let Ok(template) = hcl_edit::parser::parse_template(&source.text) else {
                     return unknown(format!("{} is not a valid template", source.name()));
                 };
@@ -41,7 +43,9 @@ impl Evaluator<'_> {
                 self.template(&template, &Scope::new(scope.instance, &whole(&source)).with(names), &whole(&source))?
             }
             ("fileexists", [path]) => Data::Bool(self.path(path)?.is_file()).at(span),
-            ("fileset", [directory, pattern]) => file_set(&self.path(directory)?, &pattern.text()?, span)?,
+            ("fileset", [directory, pattern]) => {
+                file_set(&self.path(directory)?, &pattern.text()?, span, &mut self.findings)?
+            }
             ("sensitive", [_]) => return unknown("it is marked sensitive"),
             ("nonsensitive", [val]) => val.clone(),
             _ => collections::call(name, arguments, span)?,
@@ -60,12 +64,17 @@ impl Evaluator<'_> {
         if Path::new(&*text).has_root() || text.starts_with('~') {
             return unknown(format!("the path `{text}` depends on the machine"));
         }
-        Ok(Path::new(".").join(self.root_directory()).join(&*text))
+        let path = Path::new(".").join(self.root_directory()).join(&*text);
+        // The module may come from a stranger's pull request, and what it reads may be printed.
+        if repository(self.root_directory()).is_some_and(|top| escapes(&normalize(&path), &top)) {
+            return unknown(format!("the path `{text}` is not among the repository's files"));
+        }
+        Ok(path)
     }
 
     fn read(&mut self, path: &Val) -> Outcome<Arc<Source>> {
         let path = normalize(&self.path(path)?);
-        if !path.is_file() {
+        if !may_exist(&path) || path.is_dir() {
             return error(format!("there is no file {}", path.display()));
         }
         if !self.sources.contains_key(&path) {
@@ -132,13 +141,16 @@ fn as_terraform_reads(val: &Val, place: &dyn Fn(&Span) -> Span) -> Val {
     .at(&place(&val.span))
 }
 
-fn file_set(directory: &Path, pattern: &str, span: &Span) -> Outcome {
+fn file_set(directory: &Path, pattern: &str, span: &Span, findings: &mut Vec<Finding>) -> Outcome {
     let glob = ignore::overrides::OverrideBuilder::new("").add(&format!("/{pattern}")).and_then(|glob| glob.build());
     let Some(glob) = glob.ok().filter(|_| !pattern.starts_with('.')) else {
         return unknown(format!("the pattern `{pattern}` is not evaluated"));
     };
     let depth = (!pattern.contains("**")).then(|| pattern.split('/').count());
-    let walk = ignore::WalkBuilder::new(directory).standard_filters(false).max_depth(depth).build().flatten();
+    let mut walk = ignore::WalkBuilder::new(directory);
+    let walk = walk.standard_filters(false).max_depth(depth).build();
+    let failed = |error| Finding::new(Rule::Syntax, span, format!("not every file can be listed: {error}"));
+    let walk = walk.filter(|_| may_exist(directory)).flat_map(|entry| entry.map_err(|e| findings.push(failed(e))));
     let names = walk.filter(|entry| entry.path().is_file()).filter_map(|entry| {
         let name = entry.path().strip_prefix(directory).ok()?.to_string_lossy().replace('\\', "/");
         glob.matched(&name, false).is_whitelist().then(|| Data::text(name).at(span))

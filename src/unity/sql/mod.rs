@@ -14,7 +14,7 @@ pub use run::Author;
 
 use super::{Name, Url};
 use crate::finding::{Finding, Rule};
-use crate::source::{Source, Span, Spanned};
+use crate::source::{Source, Span, Spanned, limits};
 
 pub struct Script {
     pub source: Arc<Source>,
@@ -69,7 +69,13 @@ impl Script {
                         parser::read(cursor::Cursor::new(&tokens, &mut session, &mut script));
                         tokens.clear();
                     }
-                    Ok(token) => tokens.push(token),
+                    Ok(token) if tokens.len() < limits::SQL_TOKENS => tokens.push(token),
+                    Ok(token) => {
+                        let message = format!("a statement has over {} tokens, which is the limit", limits::SQL_TOKENS);
+                        let finding = Finding::new(Rule::Syntax, &Span::new(source, token.range()), message);
+                        script.findings.push(finding.help("split it: nothing after it was checked"));
+                        break;
+                    }
                     Err((at, what)) => {
                         let finding = Finding::new(
                             Rule::Syntax,

@@ -44,10 +44,9 @@ fn generate_neither_writes_nor_deletes_through_a_link() {
 
 #[test]
 fn no_other_command_writes_outside_through_a_link() {
-    let import = "skus import types.txt";
     for (name, target, command, code) in [
-        ("brickguard.snap", "new", "snapshot --accept", 2),
-        ("cloud-catalogs", "", import, 2),
+        ("brickguard.snap", "p.json", "snapshot --accept", 2),
+        ("cloud-catalogs", "", "skus import types.txt", 2),
         ("p.json", "p.json", "check --fix", 1),
         ("hand", "", "check --fix", 1),
     ] {
@@ -56,7 +55,7 @@ fn no_other_command_writes_outside_through_a_link() {
         link(&sandbox, name, outside.path(target));
         let (before, run) = (outside.tree(""), sandbox.run(command));
         assert_eq!(outside.tree(""), before, "{name}");
-        assert!(run.code == code || name == "brickguard.snap" && run.code == 1, "{name}: {}", run.stderr);
+        run.exits(code);
     }
 }
 
@@ -78,8 +77,7 @@ fn no_name_is_a_path() {
             ("  dev: {}", "  \"NAME\": {}"),
             ("\n  analyst:\n", "\n  \"NAME\":\n"),
             ("    groups: [analysts]", "    template: \"NAME\""),
-            ("principals:", "storage: {credentials: {\"NAME\": {}}}\nprincipals:"),
-            ("principals:", "catalogs: {\"NAME\": {owner: analysts}}\nprincipals:"),
+            ("principals:", "warehouses: {\"NAME\": {}}\nprincipals:"),
         ] {
             let sandbox = project();
             sandbox.edit("brickguard.yml", from, &to.replace("NAME", name));
@@ -107,12 +105,10 @@ fn a_template_reads_neither_the_environment_nor_other_files() {
         sandbox.write("repo/templates/OVERVIEW.md", text);
         assert_keeps_secrets(&sandbox, "generate");
     }
-    for name in ["templates/OVERVIEW.md", "generated/.manifest", "cloud-catalogs/azure.csv"] {
-        for target in ["../../secret", "../.git/config"] {
-            let sandbox = among_secrets();
-            link(&sandbox, &format!("repo/{name}"), target);
-            assert_keeps_secrets(&sandbox, "generate");
-        }
+    for target in ["../../secret", "../.git/config"] {
+        let sandbox = among_secrets();
+        link(&sandbox, "repo/templates/OVERVIEW.md", target);
+        assert_keeps_secrets(&sandbox, "generate");
     }
 }
 
