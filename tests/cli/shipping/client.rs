@@ -30,7 +30,7 @@ impl<'a> Editor<'a> {
             command.arg("lsp").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|m| sender.send(m))
+            std::iter::from_fn(|| Message::read(&mut output).ok()?).all(|message| sender.send(message).is_ok())
         });
         let mut editor =
             Self { sandbox, server, messages, published: BTreeMap::new(), versions: BTreeMap::new(), seen: Vec::new() };
