@@ -86,7 +86,7 @@ impl OutputArgs {
 
     /// Prints a report, and says whether it fails the run.
     pub fn conclude(&self, report: &crate::finding::Report) -> Result<Outcome> {
-        super::print(&crate::report::render(report, self.format, super::colour(), self.strict))?;
+        crate::report::write(report, self.format, super::colour(), self.strict, &mut super::print)?;
         Ok(Outcome::failed_if(report.has_errors() || self.strict && !report.findings.is_empty()))
     }
 }
@@ -101,7 +101,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         ensure!(policy.is_file(), "cannot read {}: there is no such file", policy.display());
     }
     let bundle = bundle::Options { target: args.target, vars: args.vars };
-    let flags = Flags { policy: args.policy, bundle, ..args.guardrails.flags() };
+    let flags = Flags { policy: args.policy, bundle, for_editing: args.fix, ..args.guardrails.flags() };
     ensure!(!args.fix || !args.paths.contains(&STDIN.into()), "--fix cannot change standard input");
     let check = || run::check(&args.paths, &flags, &files, args.output.today());
     let mut report = if args.fix { super::adopting::fix(check) } else { check() }?;

@@ -109,6 +109,12 @@ impl Finding {
         self
     }
 
+    /// Lets go of all that only an edit needs, so that the file's text can be freed.
+    pub fn slim(mut self) -> Self {
+        (self.span, self.repair) = (self.span.first_line(), None);
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -170,7 +176,7 @@ impl Report {
     /// Gives each finding a subject, puts them in the order of their files and lines, and drops repeats.
     pub fn tidy(&mut self) {
         fn key(f: &Finding) -> impl Ord + '_ {
-            (f.span.source.path.as_os_str(), f.span.range().start, f.rule, &f.subject, &f.message, &f.target)
+            (f.span.source.path.as_os_str(), f.span.offset(), f.rule, &f.subject, &f.message, &f.target)
         }
         for finding in self.findings.iter_mut().filter(|finding| finding.subject.is_empty()) {
             finding.subject = finding.span.source.name();

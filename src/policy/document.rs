@@ -181,7 +181,7 @@ fn read_definition(Entry { key, key_span, mut node }: Entry, findings: &mut Vec<
 }
 
 fn misspelt_field(key: &str) -> Option<&'static str> {
-    nearest(key, FIELDS).filter(|_| !FIELDS.contains(&key) && key != "policy_id")
+    if FIELDS.contains(&key) || key == "policy_id" { None } else { nearest(key, FIELDS) }
 }
 
 fn check_fields(object: &Node, findings: &mut Vec<Finding>) {
@@ -222,7 +222,7 @@ fn is_object(node: &Node, named: bool) -> bool {
     node.entries().iter().any(|Entry { key, node: value, .. }| match key.as_str() {
         FAMILY | OVERRIDES => true,
         DEFINITION => named || node.get("policy_id").is_some() || reads_like_one(value),
-        key => key.len() < 14 && key.starts_with(['d', 'D']) && misspelt_field(key).is_some() && reads_like_one(value),
+        key => key.len() < 14 && key.starts_with(['d', 'D']) && reads_like_one(value) && misspelt_field(key).is_some(),
     })
 }
 
@@ -231,7 +231,7 @@ fn is_definition(node: &Node, named: bool) -> bool {
     const DATA_TYPES: [&str; 8] = ["string", "number", "integer", "int", "bool", "boolean", "object", "array"];
     let is_rule = |Entry { key, node, .. }: &Entry| {
         let keys = || node.entries().iter().map(|entry| element::KEYS.contains(&entry.key.as_str()));
-        let kind = node.get("type").and_then(Node::as_str).map(str::to_ascii_lowercase).unwrap_or_default();
+        let kind = node.get("type").and_then(Node::scalar_text).unwrap_or_default().to_ascii_lowercase();
         let typed = element::TYPES.contains(&kind.as_str()) || kind == "whitelist" || kind == "blacklist";
         match attr::known(key) {
             // A schema or a Terraform variable of this name has a `type` too.

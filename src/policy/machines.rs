@@ -187,7 +187,8 @@ impl<'a> Search<'a> {
         if let Values::Only(listed) = &self.policy.allowed(path).values {
             machines.reserve(listed.len());
             for id in listed.iter() {
-                machines.extend(region.contains(id)?.then(|| machine(id.clone())));
+                let fits = self.escapes(path).is_none() || region.contains(id)?;
+                machines.extend(fits.then(|| machine(id.clone())));
             }
         } else {
             // A driver that takes after the workers escapes only through workers outside its list.

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, mpsc};
 
 use anyhow::{Context, Result};
-use ignore::{WalkBuilder, WalkState};
 use rustc_hash::FxHashMap;
 
+use super::walk::walk;
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Span, absolute, limits, normalize};
+use crate::source::{Files, Span, absolute, normalize};
 use crate::{spec, terraform};
 
 /// The path under which the caller puts standard input into [`crate::source::Files`].
@@ -19,8 +18,6 @@ pub const SNAPSHOT: &str = "brickguard.snap";
 
 const DATA: [&str; 3] = ["json", "yml", "yaml"];
 pub(super) const TEMPLATES: [&str; 4] = ["tpl", "tftpl", "tmpl", "j2"];
-/// They hold copies that tools made, and are not always git-ignored.
-const CACHES: [&str; 6] = [".git", ".terraform", ".terragrunt-cache", ".databricks", ".venv", "node_modules"];
 
 pub struct File {
     pub path: PathBuf,
@@ -54,6 +51,10 @@ fn is_spec(path: &Path) -> bool {
     path.file_name().is_some_and(|name| spec::FILE_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)))
 }
 
+fn is_snapshot(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == SNAPSHOT)
+}
+
 /// A file that the user names is a spec by its content, whatever it is called.
 fn reads_like_spec(path: &Path) -> bool {
     let has = |text: &str, key: &str| text.lines().any(|line| line.starts_with(key));
@@ -72,7 +73,7 @@ pub fn is_candidate(path: &Path) -> bool {
         || has_extension(path, &["sql"])
         || has_extension(path, &TEMPLATES)
         || terraform::is_terraform(path)
-        || path.ends_with(SNAPSHOT)
+        || is_snapshot(path)
 }
 
 /// The nearest file of one of these names, in a directory or above it within its git repository.
@@ -125,7 +126,10 @@ fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {
                 start != Path::new(STDIN) && found.with_context(|| format!("cannot read {}", start.display()))?.is_dir()
             }
         };
-        let (files, findings) = if is_directory { walk(&start) } else { (vec![start.clone()], Vec::new()) };
+        // An export keeps itself out of git, and is still read when it is named.
+        let listing = is_directory.then(|| walk(&start, !crate::export::is_export(&Path::new(".").join(&start))));
+        let (files, findings) =
+            listing.map_or_else(|| (vec![start.clone()], Vec::new()), |own| (own.files, own.findings));
         let directory = if is_directory { start.as_path() } else { start.parent().unwrap_or(&start) };
         let outer = governing
             .entry(directory.into())
@@ -148,7 +152,7 @@ fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {
         for path in files.into_iter().filter(|path| !is_spec(path)) {
             let inner = path.ancestors().take_while(|_| !specs.is_empty()).find_map(|up| specs.get(up));
             let group = inventories.entry(inner.unwrap_or(outer).clone()).or_default();
-            if path.ends_with(SNAPSHOT) {
+            if is_snapshot(&path) {
                 group.snapshots.insert(path);
             } else {
                 group.files.push(File { path, named: named && !is_directory });
@@ -156,7 +160,7 @@ fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {
         }
     }
     let finish = |(spec, mut inventory): (Option<PathBuf>, Inventory)| {
-        inventory.files.sort_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
+        inventory.files.sort_unstable_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
         inventory.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
         let wanted = inventory.has_spec
             || !inventory.files.is_empty()
@@ -165,58 +169,4 @@ fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {
         wanted.then_some(Inventory { spec, ..inventory })
     };
     Ok(inventories.into_iter().filter_map(finish).collect())
-}
-
-fn walk(directory: &Path) -> (Vec<PathBuf>, Vec<Finding>) {
-    let (sender, receiver) = mpsc::channel();
-    let start = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
-    let mut walker = WalkBuilder::new(start);
-    // Only what is committed decides, so that every machine checks the same files.
-    walker.hidden(false).ignore(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
-    // An export keeps itself out of git, and is still read when it is named.
-    walker.git_ignore(!crate::export::is_export(start));
-    let followed = Mutex::default();
-    walker.filter_entry(move |entry| {
-        !CACHES.iter().any(|cache| entry.file_name() == *cache) && !is_worn(entry, &followed)
-    });
-    walker.build_parallel().run(|| {
-        Box::new(|entry| {
-            let found = match entry {
-                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_candidate(entry.path()) => {
-                    Some(Ok(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned()))
-                }
-                Ok(_) => None,
-                Err(error) => unreadable(&error, start).map(Err),
-            };
-            found.into_iter().for_each(|found| drop(sender.send(found)));
-            WalkState::Continue
-        })
-    });
-    let (mut files, mut findings) = (Vec::new(), Vec::new());
-    for found in receiver.try_iter() {
-        match found {
-            Ok(path) => files.push(path),
-            Err(finding) => findings.push(finding),
-        }
-    }
-    (files, findings)
-}
-
-/// Links behind links multiply the ways to one directory, so each is followed only so often.
-fn is_worn(entry: &ignore::DirEntry, followed: &Mutex<FxHashMap<PathBuf, usize>>) -> bool {
-    let link = entry.path().parent().filter(|_| entry.path_is_symlink()).and_then(|up| up.canonicalize().ok());
-    link.and_then(|up| Some((up.join(entry.file_name()), followed.lock().ok()?))).is_some_and(|(link, mut followed)| {
-        *followed.entry(link).and_modify(|times| *times += 1).or_insert(1) > limits::LINK_VISITS
-    })
-}
-
-/// A link that loops leads to nothing new, and a dangling one matters only if it is named like an input.
-fn unreadable(error: &ignore::Error, path: &Path) -> Option<Finding> {
-    match error {
-        ignore::Error::WithPath { path, err } => unreadable(err, path),
-        ignore::Error::WithDepth { err, .. } => unreadable(err, path),
-        ignore::Error::Io(_) if path.is_symlink() && !path.exists() && !is_candidate(path) => None,
-        ignore::Error::Io(error) => Some(crate::source::unreadable(&normalize(path), error)),
-        _ => None,
-    }
 }

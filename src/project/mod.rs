@@ -7,6 +7,7 @@ mod documents;
 pub mod generated;
 mod links;
 mod manifest;
+mod walk;
 
 use std::path::{Path, PathBuf};
 
@@ -36,6 +37,8 @@ pub struct Flags {
     pub bundle: bundle::Options,
     /// Reads a Terraform plan as things stand before it is applied.
     pub before_plan: bool,
+    /// Findings keep their repairs and the whole text of their files, which a large run cannot afford.
+    pub for_editing: bool,
     /// The paths are what an editor has open, which the user has not asked us to understand.
     pub in_editor: bool,
 }

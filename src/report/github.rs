@@ -1,22 +1,24 @@
 //! `--format github`: each finding as a workflow command, which GitHub Actions shows on its line.
 
+use anyhow::Result;
+
 use super::place::{Checkout, columns, slashed};
-use super::{faults, inert, prose, summary};
+use super::{Sink, faults, inert, prose, summary};
 use crate::finding::Report;
 
-pub fn render(report: &Report) -> String {
+pub fn write(report: &Report, sink: &mut Sink) -> Result<()> {
     let checkout = Checkout::find();
-    let commands = faults(&report.findings).map(|(finding, targets)| {
+    sink.each(&faults(&report.findings).collect::<Vec<_>>(), "", |(finding, targets)| {
         let level = if finding.is_error() { "error" } else { "warning" };
         let file = data(&inert(&slashed(&checkout.path(&finding.span)))).replace(':', "%3A").replace(',', "%2C");
         let (line, start, end) = columns(&finding.span);
         let last = start.max(end - 1);
         // The log shows the message alone, so it says where too.
-        let text = format!("{}\nat: {}", prose(finding, &targets), inert(&finding.span.to_string()));
+        let text = format!("{}\nat: {}", prose(finding, targets), inert(&finding.span.to_string()));
         let title = format!("brickguard {}", finding.rule);
         format!("::{level} file={file},line={line},col={start},endColumn={last},title={title}::{}\n", data(&text))
-    });
-    commands.collect::<String>() + &summary(report) + "\n"
+    })?;
+    sink.put(&(summary(report) + "\n"))
 }
 
 /// The runner reads one command from a line, so whatever stays on the line stays text.

@@ -1,8 +1,10 @@
 //! `--format json`
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Sink;
 use crate::finding::{self, Checked, Rule, Severity, Witness};
 
 /// What `brickguard check --format json` prints.
@@ -60,20 +62,27 @@ impl Place {
     }
 }
 
-pub fn render(report: &finding::Report) -> String {
-    let findings = report.findings.iter().map(|finding| Finding {
-        rule: finding.rule,
-        severity: finding.severity,
-        place: Place::of(&finding.span),
-        subject: &finding.subject,
-        target: finding.target.as_deref(),
-        attribute: finding.attribute.as_deref(),
-        message: &finding.message,
-        help: &finding.help,
-        witness: finding.witness.as_ref(),
-        related: finding.related.iter().map(|(span, message)| Related { place: Place::of(span), message }).collect(),
-    });
+pub(super) fn write(report: &finding::Report, sink: &mut Sink) -> Result<()> {
     let (checked, unchecked, excused) = (report.checked, report.unchecked(), report.excused);
-    let document = Report { version: 1, findings: findings.collect(), checked, unchecked, excused };
-    serde_json::to_string_pretty(&document).expect("the keys are strings") + "\n"
+    let frame =
+        serde_json::to_string_pretty(&Report { version: 1, findings: Vec::new(), checked, unchecked, excused })?;
+    sink.json(&frame, "findings", &report.findings, |finding| {
+        let finding = Finding {
+            rule: finding.rule,
+            severity: finding.severity,
+            place: Place::of(&finding.span),
+            subject: &finding.subject,
+            target: finding.target.as_deref(),
+            attribute: finding.attribute.as_deref(),
+            message: &finding.message,
+            help: &finding.help,
+            witness: finding.witness.as_ref(),
+            related: finding
+                .related
+                .iter()
+                .map(|(span, message)| Related { place: Place::of(span), message })
+                .collect(),
+        };
+        serde_json::to_string(&finding).expect("the keys are strings")
+    })
 }

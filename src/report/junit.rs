@@ -1,38 +1,36 @@
 //! `--format junit`: a test case for each finding, which the test tabs of Azure DevOps and GitLab show.
 
+use anyhow::Result;
+
 use super::place::{Checkout, slashed};
-use super::{faults, inert, prose, summary};
+use super::{Sink, faults, inert, prose, summary};
 use crate::finding::Report;
 
 /// What fails the run is a failure. Other findings are skipped cases, so that none reads as passed.
-pub fn render(report: &Report, strict: bool) -> String {
-    let checkout = Checkout::find();
-    let (mut cases, mut failures, mut skipped) = (String::new(), 0, 0);
-    for (finding, targets) in faults(&report.findings) {
-        let (element, tally) =
-            if strict || finding.is_error() { ("failure", &mut failures) } else { ("skipped", &mut skipped) };
-        *tally += 1;
+pub fn write(report: &Report, strict: bool, sink: &mut Sink) -> Result<()> {
+    let (checkout, faults) = (Checkout::find(), faults(&report.findings).collect::<Vec<_>>());
+    let failures = faults.iter().filter(|(finding, _)| strict || finding.is_error()).count();
+    let (skipped, errors) = (faults.len() - failures, usize::from(report.checked_nothing()));
+    let tests = failures.max(1) + skipped;
+    let counts = format!("name=\"brickguard\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\"");
+    sink.put("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n")?;
+    sink.put(&format!("<testsuites {counts}>\n  <testsuite {counts} skipped=\"{skipped}\">\n"))?;
+    sink.each(&faults, "", |(finding, targets)| {
+        let element = if strict || finding.is_error() { "failure" } else { "skipped" };
         let (file, (line, column)) = (inert(&slashed(&checkout.path(&finding.span))), finding.span.position());
         // Two cases with one name would be shown as one.
         let within = if targets.is_empty() { String::new() } else { format!(" [{}]", targets.join(", ")) };
         let name = format!("{line}:{column} {} {}{within}: {}", finding.rule, finding.subject, finding.message);
-        let body = format!("{file}:{line}:{column}: {}", prose(finding, &targets));
+        let body = format!("{file}:{line}:{column}: {}", prose(finding, targets));
         let [file, name, message, body] = [file, inert(&name), inert(&finding.message), body].map(|text| escape(&text));
-        cases += &format!("    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\">\n");
-        cases += &format!("      <{element} message=\"{message}\">{body}</{element}>\n    </testcase>\n");
-    }
-    let errors = usize::from(report.checked_nothing());
+        let case = format!("    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\">\n");
+        format!("{case}      <{element} message=\"{message}\">{body}</{element}>\n    </testcase>\n")
+    })?;
     if failures == 0 {
         let outcome = if errors > 0 { "<error message=\"found nothing to check\"/>" } else { "" };
-        cases += &format!("    <testcase classname=\"brickguard\" name=\"check\">{outcome}</testcase>\n");
+        sink.put(&format!("    <testcase classname=\"brickguard\" name=\"check\">{outcome}</testcase>\n"))?;
     }
-    let tests = failures.max(1) + skipped;
-    let counts = format!("name=\"brickguard\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\"");
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts} skipped=\"{skipped}\">\n\
-         {cases}    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n",
-        summary(report)
-    )
+    sink.put(&format!("    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n", summary(report)))
 }
 
 /// For text with no control character but line feeds. XML has no way to write the last two.

@@ -6,10 +6,15 @@ pub mod json;
 mod junit;
 pub mod place;
 mod sarif;
+mod sink;
 mod text;
+
+use anyhow::Result;
 
 use crate::finding::{Finding, Report, Witness};
 use crate::policy::attribute as attr;
+use sink::Sink;
+pub use sink::defuse;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -22,22 +27,20 @@ pub enum Format {
 }
 
 /// Only text is coloured. With `strict`, warnings fail the run too.
-pub fn render(report: &Report, format: Format, colour: bool, strict: bool) -> String {
+pub fn write(
+    report: &Report,
+    format: Format,
+    colour: bool,
+    strict: bool,
+    out: &mut dyn FnMut(&str) -> Result<()>,
+) -> Result<()> {
     match format {
-        Format::Text => text::render(report, colour),
-        Format::Json => defuse(json::render(report), "\\u005b"),
-        Format::Sarif => defuse(sarif::render(report), "\\u005b"),
-        Format::Github => github::render(report),
-        Format::Junit => defuse(junit::render(report, strict), "&#91;"),
+        Format::Text => text::write(report, colour, &mut Sink { out, bracket: " [" }),
+        Format::Json => json::write(report, &mut Sink { out, bracket: "\\u005b" }),
+        Format::Sarif => sarif::write(report, &mut Sink { out, bracket: "\\u005b" }),
+        Format::Github => github::write(report, &mut Sink { out, bracket: " [" }),
+        Format::Junit => junit::write(report, strict, &mut Sink { out, bracket: "&#91;" }),
     }
-}
-
-/// GitHub's runner obeys `##[command]`, and Azure's `##vso[command]`, wherever they stand in a line of the log.
-pub fn defuse(output: String, bracket: &str) -> String {
-    if !output.contains("##") {
-        return output;
-    }
-    output.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
 }
 
 /// A finding's message and then its notes, a line each, for formats that show the source themselves.
@@ -69,6 +72,9 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Users' text on one line, with no character that a terminal or a CI log would act on.
 pub fn inert(text: &str) -> String {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
     let mut line = String::with_capacity(text.len());
     text.chars().for_each(|c| if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) });
     line

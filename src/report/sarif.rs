@@ -1,21 +1,24 @@
 //! `--format sarif`: SARIF 2.1.0, for code scanning. It quotes no source text.
 
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::place::{Checkout, columns, slashed, uri};
-use super::{faults, inert, prose};
+use super::{Sink, faults, inert, prose};
 use crate::finding::{Finding, Report, Rule};
 use crate::rules;
 use crate::source::Span;
 
-pub fn render(report: &Report) -> String {
-    let checkout = Checkout::find();
-    let mut seen = FxHashMap::<String, usize>::default();
-    let results = faults(&report.findings).map(|(finding, targets)| {
+pub fn write(report: &Report, sink: &mut Sink) -> Result<()> {
+    let (checkout, mut seen) = (Checkout::find(), FxHashMap::<u128, usize>::default());
+    let numbered = faults(&report.findings).map(|(finding, targets)| {
         let identity = identity(finding, &checkout);
-        let occurrence = *seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
+        (finding, targets, identity, *seen.entry(identity).and_modify(|count| *count += 1).or_insert(1))
+    });
+    let results: Vec<_> = numbered.collect();
+    let result = |(finding, targets, identity, occurrence): &(&Finding, Vec<&str>, u128, usize)| {
         let related = finding.related.iter().enumerate().map(|(id, (span, label))| {
             json!({"id": id, "physicalLocation": location(span, &checkout), "message": message(&inert(label))})
         });
@@ -23,14 +26,15 @@ pub fn render(report: &Report) -> String {
             "ruleId": finding.rule,
             "ruleIndex": finding.rule as usize,
             "level": finding.severity,
-            "message": message(&prose(finding, &targets)),
+            "message": message(&prose(finding, targets)),
             "locations": [{"physicalLocation": location(&finding.span, &checkout)}],
             "relatedLocations": related.collect::<Value>(),
-            "partialFingerprints": {"brickguard/v1": format!("{identity}:{occurrence}")},
+            "partialFingerprints": {"brickguard/v1": format!("{identity:032x}:{occurrence}")},
             "properties": {"subject": finding.subject, "targets": targets, "witness": finding.witness},
         })
-    });
-    let mut log = json!({
+        .to_string()
+    };
+    let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -38,10 +42,10 @@ pub fn render(report: &Report) -> String {
             "invocations": [{"executionSuccessful": !report.checked_nothing()}],
             "columnKind": "unicodeCodePoints",
             "properties": {"checked": report.checked, "unchecked": report.unchecked(), "excused": report.excused},
+            "results": [],
         }],
     });
-    log["runs"][0]["results"] = results.collect();
-    format!("{log:#}\n")
+    sink.json(&format!("{log:#}"), "results", &results, result)
 }
 
 /// In the order of [`Rule::ALL`], which `ruleIndex` relies on.
@@ -73,10 +77,10 @@ fn location(span: &Span, checkout: &Checkout) -> Value {
 }
 
 /// Holds no line, figure or wording: of the message, only the names that it quotes, which tell neighbours apart.
-fn identity(finding: &Finding, checkout: &Checkout) -> String {
+fn identity(finding: &Finding, checkout: &Checkout) -> u128 {
     let names: Vec<&str> = finding.message.split('`').skip(1).step_by(2).collect();
     // A path that stands in for a name depends on the working directory.
     let subject = Some(&finding.subject).filter(|subject| **subject != finding.span.source.name());
     let parts = json!([finding.rule, slashed(&checkout.path(&finding.span)), subject, finding.attribute, names]);
-    Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(parts.to_string())[..16].iter().fold(0, |hash, &byte| hash << 8 | u128::from(byte))
 }

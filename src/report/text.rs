@@ -1,25 +1,27 @@
 //! `--format text`: each finding with its source line, the cluster that slips through, and what to write instead.
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use rayon::prelude::*;
+use anyhow::Result;
 
-use super::{defuse, excerpt, faults, inert, summary};
+use super::{Sink, defuse, excerpt, faults, inert, summary};
 use crate::finding::{Finding, Report};
 use crate::source::Span;
 
 /// A longer line is not quoted: it is a whole minified document.
 const LONGEST_LINE: usize = 4096;
 
-pub fn render(report: &Report, colour: bool) -> String {
-    findings(&report.findings, colour) + &summary(report) + "\n"
+pub fn write(report: &Report, colour: bool, sink: &mut Sink) -> Result<()> {
+    sink.each(&faults(&report.findings).collect::<Vec<_>>(), "", |fault| render(fault, colour))?;
+    sink.put(&(summary(report) + "\n"))
 }
 
 pub fn findings(findings: &[Finding], colour: bool) -> String {
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(120);
-    let faults: Vec<_> = faults(findings).collect();
-    let one =
-        |(finding, targets): &(&Finding, Vec<&str>)| defuse(renderer.render(&[group(finding, targets)]), " [") + "\n\n";
-    if faults.len() < 64 { faults.iter().map(one).collect() } else { faults.par_iter().map(one).collect() }
+    faults(findings).map(|fault| defuse(&render(&fault, colour), " [").into_owned()).collect()
+}
+
+fn render((finding, targets): &(&Finding, Vec<&str>), colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    renderer.term_width(120).render(&[group(finding, targets)]) + "\n\n"
 }
 
 fn group<'a>(finding: &'a Finding, targets: &[&str]) -> Group<'a> {

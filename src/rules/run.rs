@@ -112,7 +112,8 @@ impl Run<'_> {
         };
         let mut contents = Contents::load(project, self.inventory, self.judged(), &|held, report| {
             count(&held, report);
-            report.findings.extend(judge(&held, project));
+            let findings = judge(&held, project).into_iter();
+            report.findings.extend(findings.map(|own| if project.flags.for_editing { own } else { own.slim() }));
             None
         });
         let mut report = std::mem::take(&mut contents.report);

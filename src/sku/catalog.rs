@@ -49,9 +49,9 @@ impl Catalog {
     }
 
     pub fn read(source: &Arc<Source>, cloud: Cloud) -> Result<Catalog, Finding> {
-        rows(&source.text, cloud)
-            .map(Self::new)
-            .map_err(|(at, message)| Finding::new(Rule::Syntax, &Span::new(source, at..at), message))
+        rows(&source.text, cloud).map(Self::new).map_err(|(line, message)| {
+            Finding::new(Rule::Syntax, &Span::new(source, source.line_range(line + 1)), message)
+        })
     }
 
     /// This workspace list, completed from the embedded one. What it lacks is known not to be offered.
@@ -113,39 +113,47 @@ impl Catalog {
     }
 
     pub fn to_csv(&self) -> String {
-        let mut writer = csv::Writer::from_writer(Vec::new());
         let cell = |value: &serde_json::Value| match value {
             serde_json::Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
             serde_json::Value::String(text) => text.clone(),
             number => number.as_f64().map(|n| n.to_string()).unwrap_or_default(),
         };
         let rows = self.types.iter().map(|node| serde_json::json!(node)).map(|row| COLUMNS.map(|key| cell(&row[key])));
-        for row in [COLUMNS.map(str::to_owned)].into_iter().chain(rows) {
-            writer.write_record(row).expect("writing to memory");
-        }
-        String::from_utf8_lossy(&writer.into_inner().expect("writing to memory")).into_owned()
+        [COLUMNS.map(str::to_owned)].into_iter().chain(rows).map(|row| row.join(",") + "\n").collect()
     }
 }
 
-/// The error is a byte offset and a message.
+/// No cell holds a comma or a quote, so splitting is all the CSV there is to read; every run pays for it.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = line.bytes().enumerate().filter(|(_, byte)| *byte == b',').map(|(at, _)| at).chain([line.len()]);
+    ends.map(move |end| {
+        let cell = line[std::mem::replace(&mut start, end + 1)..end].trim_ascii();
+        cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
+    })
+}
+
+/// The error is a line, from 0, and a message.
 fn rows(text: &str, cloud: Cloud) -> Result<Vec<NodeType>, (usize, String)> {
-    let malformed = |error: csv::Error| (error.position().map_or(0, |at| at.byte() as usize), error.to_string());
-    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
-    let header = reader.headers().map_err(malformed)?;
-    let mut places = [0; COLUMNS.len()];
-    for (place, name) in places.iter_mut().zip(COLUMNS) {
-        *place = (header.iter().position(|cell| cell.trim().eq_ignore_ascii_case(name)))
-            .ok_or_else(|| (0, format!("the header has no column `{name}`; columns are separated by commas")))?;
+    let mut lines = text.lines().enumerate().filter(|(_, line)| cells(line).any(|cell| !cell.is_empty()));
+    let (top, header) = lines.next().unwrap_or_default();
+    let columns: Vec<_> =
+        cells(header).map(|cell| COLUMNS.iter().position(|name| cell.eq_ignore_ascii_case(name))).collect();
+    if let Some(missing) = (0..COLUMNS.len()).find(|&column| !columns.contains(&Some(column))) {
+        return Err((top, format!("the header has no column `{}`; columns are separated by commas", COLUMNS[missing])));
     }
-    let (mut types, mut record) = (Vec::with_capacity(text.len() / 64), csv::StringRecord::new());
-    while reader.read_record(&mut record).map_err(malformed)? {
-        let cells = places.map(|at| record.get(at).unwrap_or_default().trim_ascii());
-        if cells.iter().any(|cell| !cell.is_empty()) {
-            types.push(row(cells, cloud).map_err(|at| {
-                let offset = record.position().map_or(0, |position| position.byte() as usize);
-                (offset, format!("`{}` is not a value for `{}`", cells[at], COLUMNS[at]))
-            })?);
+    let mut types = Vec::with_capacity(text.len() / 56);
+    for (number, line) in lines {
+        let (mut own, mut found) = ([""; COLUMNS.len()], cells(line));
+        for (column, cell) in columns.iter().zip(found.by_ref()) {
+            column.iter().for_each(|&column| own[column] = cell);
         }
+        if found.any(|cell| !cell.is_empty()) {
+            return Err((number, "the row has more cells than the header; write decimals with a point".into()));
+        }
+        types.push(
+            row(own, cloud).map_err(|at| (number, format!("`{}` is not a value for `{}`", own[at], COLUMNS[at])))?,
+        );
     }
     Ok(types)
 }
@@ -156,15 +164,13 @@ fn row(cells: [&str; COLUMNS.len()], cloud: Cloud) -> Result<NodeType, usize> {
         if cells[at].is_empty() { Ok(None) } else { parse(cells[at]).map(Some).ok_or(at) }
     }
     fn word<T: DeserializeOwned>(cell: &str) -> Option<T> {
-        T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(
-            Text::from(cell).to_ascii_lowercase().as_str(),
-        ))
-        .ok()
+        let read = |word: &str| T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(word)).ok();
+        read(cell).or_else(|| read(&cell.to_ascii_lowercase()))
     }
     let number = |cell: &str| cell.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0);
     let flag = |cell: &str| ["no", "yes"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|at| at == 1);
     Ok(NodeType {
-        id: read(&cells, 0, |cell| Some(cell.into()))?.ok_or(0_usize)?,
+        id: read(&cells, 0, |cell| NodeType::is_name(cell).then(|| cell.into()))?.ok_or(0_usize)?,
         cloud,
         vcpus: read(&cells, 1, number)?,
         memory_gib: read(&cells, 2, number)?,

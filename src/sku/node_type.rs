@@ -47,6 +47,10 @@ pub struct NodeType {
 }
 
 impl NodeType {
+    pub(super) fn is_name(text: &str) -> bool {
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    }
+
     pub fn is_offered(&self) -> bool {
         self.databricks == Some(true)
     }

@@ -50,7 +50,10 @@ impl<'a> Skus<'a> {
     }
 
     pub fn get(self, id: &str) -> Option<&'a NodeType> {
-        self.lists().find_map(|catalog| catalog.get(id))
+        match self.cloud {
+            Some(cloud) => self.catalogs.get(cloud).get(id),
+            None => self.lists().find_map(|catalog| catalog.get(id)),
+        }
     }
 
     pub fn on_any_cloud(self, id: &str) -> Option<&'a NodeType> {

@@ -27,7 +27,8 @@ fn from_json(item: &Node, cloud: Cloud) -> Result<NodeType, Finding> {
     let number = |keys: &[&str]| item.at(keys).and_then(Node::as_f64);
     let flag = |key| item.get(key).and_then(Node::as_bool).unwrap_or(false);
     let text = |key| item.get(key).and_then(Node::as_str);
-    let id = text("node_type_id").ok_or_else(|| malformed(&item.span, "the entry has no `node_type_id`"))?;
+    let id = text("node_type_id").filter(|id| NodeType::is_name(id));
+    let id = id.ok_or_else(|| malformed(&item.span, "the entry has no `node_type_id` of letters, digits and `._-`"))?;
     let disks = |key| number(&["node_instance_type", key]).is_some_and(|count| count > 0.0);
     // The API leaves out what is zero or false.
     Ok(NodeType {
@@ -43,7 +44,9 @@ fn from_text(line: &Span, cloud: Cloud) -> Result<NodeType, Finding> {
     let words: Vec<&str> = line.text().split_whitespace().collect();
     let number = |at: usize| words.get(at)?.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0);
     match (number(1), number(2)) {
-        (cores @ Some(_), megabytes @ Some(_)) => Ok(listed(words[0], cloud, cores, megabytes, &words[3..].join(" "))),
+        (cores @ Some(_), megabytes @ Some(_)) if NodeType::is_name(words[0]) => {
+            Ok(listed(words[0], cloud, cores, megabytes, &words[3..].join(" ")))
+        }
         _ => Err(malformed(line, "expected a name, cores, megabytes and a category")),
     }
 }

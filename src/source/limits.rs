@@ -18,8 +18,6 @@ pub const HCL_MARKS: usize = 1_000_000;
 pub const SQL_TOKENS: usize = 5_000_000;
 /// One rendering of a project's own template.
 pub const TEMPLATE_TIME: Duration = Duration::from_secs(5);
-/// Times that one symbolic link is followed in a walk, which only other links can lead to again.
-pub const LINK_VISITS: usize = 16;
 /// The text of one regex.
 pub const REGEX_BYTES: usize = 64 << 10;
 /// One regex compiled, and again the states built from it in one comparison.

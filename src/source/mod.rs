@@ -53,7 +53,9 @@ pub fn parse(source: &Arc<Source>) -> Result<Parsed, Finding> {
 }
 
 fn insert_noting_duplicate(map: &mut Map, entry: Entry, duplicates: &mut Vec<Finding>) {
-    if let Some(earlier) = map.get_entry(&entry.key) {
+    if let Some(earlier) = map.replace(entry)
+        && let Some(entry) = map.get_entry(&earlier.key)
+    {
         duplicates.push(
             Finding::new(Rule::DuplicateKey, &entry.key_span, format!("`{}` is written twice", entry.key))
                 .attribute(entry.key.as_str())
@@ -61,5 +63,4 @@ fn insert_noting_duplicate(map: &mut Map, entry: Entry, duplicates: &mut Vec<Fin
                 .help("keep one of them"),
         );
     }
-    map.insert(entry);
 }

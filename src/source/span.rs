@@ -12,6 +12,8 @@ pub struct Source {
     pub text: String,
     sensitive: AtomicBool,
     lines: OnceLock<Lines>,
+    /// The lines and bytes before `text`, if that is only an excerpt of the file.
+    skipped: (u32, u32),
 }
 
 struct Lines {
@@ -21,12 +23,14 @@ struct Lines {
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into(), sensitive: false.into(), lines: OnceLock::new() })
+        let (path, text) = (path.into(), text.into());
+        Arc::new(Self { path, text, sensitive: false.into(), lines: OnceLock::new(), skipped: (0, 0) })
     }
 
     /// The path with forward slashes, as reports show it.
     pub fn name(&self) -> String {
-        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        let name = self.path.to_string_lossy();
+        if cfg!(windows) { name.replace('\\', "/") } else { name.into_owned() }
     }
 
     pub fn extension(&self) -> String {
@@ -45,9 +49,12 @@ impl Source {
     fn lines(&self) -> &Lines {
         self.lines.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
-                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
-            Lines { starts: [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect(), ascii: bytes.is_ascii() }
+            let mut starts = Vec::with_capacity(1 + memchr::memchr_iter(b'\n', bytes).count());
+            starts.push(0);
+            for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+                starts.extend((bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).then_some(at as u32 + 1));
+            }
+            Lines { starts, ascii: bytes.is_ascii() }
         })
     }
 
@@ -56,12 +63,12 @@ impl Source {
         let lines = self.lines();
         let line = lines.starts.partition_point(|&start| start as usize <= offset);
         let before = &self.text[lines.starts[line - 1] as usize..offset];
-        (line, 1 + if lines.ascii { before.len() } else { before.chars().count() })
+        (line + self.skipped.0 as usize, 1 + if lines.ascii { before.len() } else { before.chars().count() })
     }
 
     /// The bytes of a line (from 1), without its line end.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let starts = &self.lines().starts;
+        let (starts, line) = (&self.lines().starts, line - self.skipped.0 as usize);
         let offset = |index: usize| starts.get(index).map_or(self.text.len(), |&start| start as usize);
         let start = offset(line - 1);
         start..start + self.text[start..offset(line)].trim_end_matches(['\r', '\n']).len()
@@ -97,6 +104,28 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// Where it starts in the whole file.
+    pub fn offset(&self) -> u32 {
+        self.source.skipped.1 + self.start
+    }
+
+    /// The part on its first line, in a source that holds only that line. A long line is better shared than copied.
+    pub fn first_line(&self) -> Span {
+        let (source, line) = (&self.source, self.line());
+        let bytes = source.line_range(line);
+        if bytes.len() > 256 {
+            return self.clone();
+        }
+        let excerpt = Arc::new(Source {
+            path: source.path.clone(),
+            text: source.text[bytes.clone()].into(),
+            sensitive: source.is_sensitive().into(),
+            lines: OnceLock::new(),
+            skipped: (line as u32 - 1, source.skipped.1 + bytes.start as u32),
+        });
+        Span::new(&excerpt, self.range().start - bytes.start..self.range().end - bytes.start)
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.range()]
     }
@@ -112,7 +141,8 @@ impl Span {
 
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        self.range() == other.range() && self.source.path == other.source.path
+        (self.offset(), self.range().len()) == (other.offset(), other.range().len())
+            && self.source.path.as_os_str() == other.source.path.as_os_str()
     }
 }
 
@@ -120,7 +150,7 @@ impl Eq for Span {}
 
 impl std::hash::Hash for Span {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.start, self.end, &self.source.path).hash(state);
+        (self.offset(), self.range().len(), self.source.path.as_os_str()).hash(state);
     }
 }
 

@@ -2,12 +2,22 @@
 
 /// The closest candidate, if it is close enough to be a slip of the hand. Letter case costs nothing.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_ascii_lowercase();
+    // Each character that only one of two words has takes an edit, which rules most candidates out cheaply.
+    let characters = |text: &str| text.bytes().fold(0_u128, |set, byte| set | 1 << (byte.to_ascii_lowercase() & 127));
+    let (word, own) = (word.to_ascii_lowercase(), characters(word));
     let mut allowed = (word.len() / 3).clamp(1, 6);
+    let floor = |candidate: &str| {
+        let other = characters(candidate);
+        ((own & !other).count_ones().max((other & !own).count_ones()) as usize)
+            .max(candidate.len().abs_diff(word.len()))
+    };
+    let mut likely: Vec<(usize, &str)> =
+        candidates.into_iter().map(|own| (floor(own), own)).filter(|(floor, _)| *floor <= allowed).collect();
+    likely.sort_by_key(|(floor, _)| *floor);
     let mut best = None;
-    for candidate in candidates {
-        if candidate.len().abs_diff(word.len()) > allowed {
-            continue;
+    for (floor, candidate) in likely {
+        if floor > allowed {
+            break;
         }
         let lower = candidate.to_ascii_lowercase();
         let shared = word.chars().zip(lower.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();

@@ -205,7 +205,7 @@ impl Map {
     fn position(&self, key: &str) -> Option<usize> {
         match &self.index {
             Some(index) => index.get(key).copied(),
-            None => self.entries.iter().position(|entry| entry.key == key),
+            None => self.entries.iter().position(|entry| entry.key.len() == key.len() && entry.key == key),
         }
     }
 
@@ -240,17 +240,22 @@ impl Map {
 
     /// Replaces an entry of the same key where it stands.
     pub fn insert(&mut self, entry: Entry) {
+        self.replace(entry);
+    }
+
+    /// Like [`Map::insert`], and returns the entry that had the key.
+    pub fn replace(&mut self, entry: Entry) -> Option<Entry> {
         if let Some(at) = self.position(&entry.key) {
-            self.entries[at] = entry;
-            return;
+            return Some(std::mem::replace(&mut self.entries[at], entry));
         }
         if let Some(index) = &mut self.index {
             index.insert(entry.key.clone(), self.entries.len());
         }
         self.entries.push(entry);
-        if self.index.is_none() {
+        if self.index.is_none() && self.entries.len() > Self::INDEXED_ABOVE {
             self.reindex();
         }
+        None
     }
 
     /// Linear in the map's size: use [`Map::retain`] to remove many.

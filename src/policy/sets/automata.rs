@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::{Pattern, Undecided};
 use crate::source::{Text, limits};
 
-const NAME_BYTES: &[u8] = b"abcdefghijklmnopqrstuvwxyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+pub const NAME_BYTES: &[u8] = b"abcdefghijklmnopqrstuvwxyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
 
 /// One automaton being walked. Each step is `None` once it has outgrown its memory.
 struct Walk<'a> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::{Anchored, Input, MatchKind};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use rustc_hash::FxHashMap;
 
 use super::dialect::{self, Unreadable};
@@ -15,6 +16,8 @@ pub struct Pattern {
     pub source: Text,
     pub(super) dfa: DFA,
     bounded: bool,
+    /// Likely a match, found without a search.
+    guess: Option<Text>,
     cache: Mutex<Option<Cache>>,
     example: OnceLock<Result<Option<Text>, Undecided>>,
     names: OnceLock<Option<Vec<Text>>>,
@@ -51,6 +54,7 @@ impl Pattern {
             source: source.into(),
             dfa: DFA::builder().configure(config).build_from_nfa(nfa).map_err(|_| too_large())?,
             bounded: hir.properties().maximum_len().is_some(),
+            guess: guess(&hir, Text::default()).filter(|text| !text.is_empty()),
             cache: Mutex::default(),
             example: OnceLock::new(),
             names: OnceLock::new(),
@@ -65,14 +69,40 @@ impl Pattern {
         longest.is_ok_and(|found| found.is_some_and(|found| found.offset() == text.len()))
     }
 
-    /// A shortest match that is not empty.
+    /// A short match that is not empty.
     pub(super) fn example(&self) -> Result<Option<Text>, Undecided> {
-        self.example.get_or_init(|| automata::shortest(&[self], &[], &[""])).clone()
+        let find = || match self.guess.clone().filter(|guess| self.matches(guess)) {
+            None => automata::shortest(&[self], &[], &[""]),
+            found => Ok(found),
+        };
+        self.example.get_or_init(find).clone()
     }
 
     /// Every match that could name a node type or a pool; `None` if there are too many to call a list.
     pub fn names(&self) -> Option<&[Text]> {
         self.names.get_or_init(|| self.bounded.then(|| automata::names(self))?).as_deref()
+    }
+}
+
+/// Appends the first of each choice, as few times as the pattern allows. Assertions are not looked at.
+fn guess(hir: &Hir, text: Text) -> Option<Text> {
+    let first_of =
+        |has: &dyn Fn(char) -> bool| automata::NAME_BYTES.iter().map(|&byte| char::from(byte)).find(|&c| has(c));
+    match hir.kind() {
+        _ if text.len() > 1024 => None,
+        HirKind::Empty | HirKind::Look(_) => Some(text),
+        HirKind::Literal(bytes) => {
+            str::from_utf8(&bytes.0).ok().filter(|own| !own.contains(['\n', '\r'])).map(|own| text + own)
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            let c = first_of(&|c| class.iter().any(|range| (range.start()..=range.end()).contains(&c)))?;
+            Some(text + c.encode_utf8(&mut [0]))
+        }
+        HirKind::Class(Class::Bytes(_)) => None,
+        HirKind::Repetition(repeated) => (0..repeated.min).try_fold(text, |text, _| guess(&repeated.sub, text)),
+        HirKind::Capture(group) => guess(&group.sub, text),
+        HirKind::Concat(parts) => parts.iter().try_fold(text, |text, part| guess(part, text)),
+        HirKind::Alternation(choices) => guess(choices.first()?, text),
     }
 }
 

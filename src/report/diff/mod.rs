@@ -18,8 +18,8 @@ pub enum Format {
 
 pub fn render(diff: &Diff, format: Format) -> String {
     match format {
-        Format::Text => super::defuse(text::render(diff), " ["),
-        Format::Json => super::defuse(json::render(diff), "\\u005b"),
+        Format::Text => super::defuse(&text::render(diff), " [").into(),
+        Format::Json => super::defuse(&json::render(diff), "\\u005b").into(),
         Format::Markdown => markdown::render(diff),
     }
 }

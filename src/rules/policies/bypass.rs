@@ -28,11 +28,12 @@ const ROUTES: [(&str, &str, &str); 5] = [
 pub(super) fn check(case: &mut Case) {
     let policy = case.policy;
     let has = |supply| Shape::all().any(|shape| shape.supply == supply && policy.obstacle(shape).is_none());
+    let (has_types, has_pools) = (has(Supply::NodeTypes), !policy.allowed(POOL).is_forbidden() && has(Supply::Pool));
     let is_open = |path: &str| match (path, &policy.allowed(path).values) {
         (_, Values::Unknown(_)) => false,
-        (DRIVER_NODE, values) => !values.is_list() && has(Supply::NodeTypes),
-        (POOL | DRIVER_POOL, values) => !values.is_list() && has(Supply::Pool),
-        (_, values) => strays(case, values).is_none_or(|strays| strays) && has(Supply::NodeTypes),
+        (DRIVER_NODE, values) => has_types && !values.is_list(),
+        (POOL | DRIVER_POOL, values) => has_pools && !values.is_list(),
+        (_, values) => has_types && strays(case, values).is_none_or(|strays| strays),
     };
     let mut open: Vec<_> = ROUTES.into_iter().filter(|(path, ..)| is_open(path)).collect();
     let Some((path, found)) = open.iter().find_map(|(path, ..)| Some((*path, escape(case, path).ok()??))) else {
