@@ -1,0 +1,198 @@
+"""Seeded inputs for the benchmark. Each function fills a directory with about `count` items."""
+
+import csv
+import json
+import random
+import subprocess
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+with (Path(__file__).resolve().parent.parent / "cloud-catalogs/aws.csv").open() as catalog:
+    TYPES = [row["node_type_id"] for row in csv.DictReader(catalog) if row["databricks"] and row["dbu_per_hour"]]
+HEAD = {"version": 1, "cloud": "aws", "tags": {"domain": "sales", "environment": "${env}"}}
+
+
+def write(path: Path, content: str | Json | list[Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, str):
+        content = yaml(content) if path.suffix == ".yml" else json.dumps(content, indent=2)
+    path.write_text(content)
+
+
+def yaml(value: object, indent: str = "") -> str:
+    if isinstance(value, dict) and value:
+        return "".join(f"\n{indent}{key}: {yaml(item, indent + '  ')}" for key, item in value.items())
+    if isinstance(value, list) and value:
+        return "".join(f"\n{indent}- {yaml(item, indent + '  ')}" for item in value)
+    return json.dumps(value)
+
+
+def fixed(value: object) -> Json:
+    return {"type": "fixed", "value": value}
+
+
+def policy(rng: random.Random, faulty: bool = False, kind: str = "all-purpose") -> Json:
+    types = rng.sample(TYPES, rng.randint(1, 12))
+    rules = {
+        "cluster_type": fixed(kind),
+        "data_security_mode": fixed("SINGLE_USER"),
+        "node_type_id": {"type": "allowlist", "values": ["m5d.xlarge", *types], "defaultValue": types[0]},
+        "driver_node_type_id": {"type": "forbidden"},
+        "instance_pool_id": {"type": "forbidden"},
+        "worker_node_type_flexibility.alternate_node_type_ids": fixed(""),
+        "driver_node_type_flexibility.alternate_node_type_ids": fixed(""),
+        "num_workers": {"type": "range", "maxValue": rng.randint(4, 64)},
+        "cluster_name": {"type": "regex", "pattern": rf"team{rng.randint(1, 999)}-[\w-]{{1,40}}", "isOptional": True},
+        "init_scripts.*.dbfs.destination": {"type": "forbidden"},
+        "custom_tags.domain": fixed(rng.choice(["sales", "risk", "supply"])),
+        "custom_tags.environment": {"type": "allowlist", "values": ["dev", "prod"]},
+    }
+    if kind == "all-purpose":
+        rules["autotermination_minutes"] = fixed(rng.choice([15, 20, 30]))
+    faults: list[Json] = [
+        {"autotermination_minutes": {"type": "range", "maxValue": 120}},
+        {"data_security_mode": {"type": "regex", "pattern": ".*SINGLE_USER"}},
+        {"custom_tags.domain": {"type": "unlimited", "isOptional": True}},
+        {"node_type_id": {"type": "regex", "pattern": rf"[cmr]{rng.randint(5, 7)}\w*\..*"}},
+        {"node_type_id": {"type": "allowlist", "values": [*types, types[0].replace("large", "lrage")]}},
+        {"node_type_id": {"type": "allowlist", "values": [*types, "Standard_D8ads_v6"]}},
+    ]
+    return rules | rng.choice(faults) if faulty else rules
+
+
+def policies(root: Path, count: int, rng: random.Random, fault_rate: float = 0.05) -> None:
+    for n in range(count):
+        write(root / f"team{n // 50}/p{n}.{'yml' if n % 2 else 'json'}", policy(rng, rng.random() < fault_rate))
+
+
+def faulty(root: Path, count: int, rng: random.Random) -> None:
+    policies(root, count, rng, fault_rate=1)
+
+
+def changed(root: Path, count: int, rng: random.Random) -> None:
+    """`old/`, and `new/` with one policy in ten rewritten, as the working tree of a repository that holds the old."""
+    seed = rng.random()
+    for side in ("old", "new"):
+        policies(root / side, count, random.Random(seed))
+    identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "old"]):
+        subprocess.run(["git", *identity, *command], cwd=root / "new", check=True)
+    for n in range(0, count, 10):
+        write(root / f"new/team{n // 50}/p{n}.json", policy(rng))
+
+
+def monorepo(root: Path, count: int, rng: random.Random) -> None:
+    """Twenty policies among `count` unrelated files, one in five of them JSON or YAML."""
+    policies(root / "platform", 20, rng)
+    write(root / ".gitignore", "*.pyc\nbuild/\n")
+    for n in range(count):
+        suffix = rng.choice([".py", ".ts", ".md", ".go", ".java", ".png", ".txt", ".scala", ".json", ".yml"])
+        settings = {f"option{key}": {"type": "string", "value": str(rng.random())} for key in range(rng.randint(2, 40))}
+        write(root / f"service{n // 500}/src{n // 10}/f{n}{suffix}", settings)
+
+
+def cluster(rng: random.Random, policy_id: str) -> Json:
+    tags = {"environment": "dev"}
+    size = {"node_type_id": "m5d.xlarge", "num_workers": rng.randint(1, 4)}
+    return {"policy_id": policy_id, "spark_version": "17.3.x-scala2.13", **size, "custom_tags": tags}
+
+
+def bundle(root: Path, count: int, rng: random.Random, targets: int = 3) -> None:
+    write(
+        root / "databricks.yml",
+        {
+            "bundle": {"name": "bench"},
+            "include": ["resources/*.yml"],
+            "variables": {"folder": {"default": "/Shared"}},
+            "resources": {"cluster_policies": {"etl": {"name": "etl", "definition": policy(rng, kind="job")}}},
+            "targets": {f"t{n}": {"variables": {"folder": f"/Shared/t{n}"}} for n in range(targets)},
+        },
+    )
+    task = {"task_key": "run", "job_cluster_key": "main", "notebook_task": {"notebook_path": "${var.folder}/run"}}
+    for first in range(0, count, 20):
+        own = [{"job_cluster_key": "main", "new_cluster": cluster(rng, "${resources.cluster_policies.etl.id}")}]
+        jobs = {f"j{n}": {"name": f"j{n}", "job_clusters": own, "tasks": [task]} for n in range(count)[first:][:20]}
+        write(root / f"resources/{first}.yml", {"resources": {"jobs": jobs}})
+
+
+def ten_targets(root: Path, count: int, rng: random.Random) -> None:
+    bundle(root, count, rng, targets=10)
+
+
+def sql(root: Path, count: int, rng: random.Random) -> None:
+    """Three statements for each of `count` tables."""
+    for first in range(0, count, 50):
+        schema = f"lake.s{first}"
+        lines = [f"CREATE SCHEMA {schema};", f"GRANT USE SCHEMA ON SCHEMA {schema} TO `readers`;"]
+        for table in (f"{schema}.t{n}" for n in range(count)[first:][:50]):
+            columns = ", ".join(f"c{n} STRING" for n in range(rng.randint(2, 8)))
+            lines += [f"CREATE TABLE {table} ({columns}) COMMENT 'Orders';"]
+            lines += [f"GRANT SELECT ON TABLE {table} TO `readers`;", f"ALTER TABLE {table} OWNER TO `owners`;"]
+        write(root / f"{first:06}.sql", "\n".join([*lines, f"ALTER SCHEMA {schema} OWNER TO `owners`;\n"]))
+
+
+def terraform(root: Path, count: int, rng: random.Random) -> None:
+    write(root / "main.tf", 'variable "domain" { default = "sales" }\n')
+    tag = '{ "custom_tags.domain" = { type = "fixed", value = var.domain } }'
+    for first in range(0, count, 20):
+        blocks = [
+            f'resource "databricks_cluster_policy" "p{n}" {{\n  name = "p{n}"\n'
+            f"  definition = jsonencode(merge({json.dumps(policy(rng))}, {tag}))\n}}\n"
+            for n in range(count)[first:][:20]
+        ]
+        write(root / f"{first}.tf", "".join(blocks))
+
+
+def personas(root: Path, count: int, rng: random.Random) -> None:
+    each = {f"p{n}": {"groups": [f"g{n}"], "node_types": rng.sample(TYPES, 4)} for n in range(count)}
+    write(root / "brickguard.yml", HEAD | {"personas": each})
+
+
+def tables(root: Path, count: int, rng: random.Random) -> None:
+    def schema(first: int) -> Json:
+        table = {"columns": {f"c{n}": "STRING" for n in range(rng.randint(2, 6))}, "grants": {"readers": ["SELECT"]}}
+        return {"tables": {f"t{n}": table for n in range(count)[first:][:100]}}
+
+    principals = {
+        "groups": {"owners": {"members": ["a@example.com", "b@example.com"]}, "readers": {}},
+        "service_principals": {"deploy": {"application_id": "00000000-0000-4000-8000-000000000001"}},
+    }
+    governance = {"deployer": "deploy", "metastore_root": "s3://lake/root"}
+    lake = {"owner": "owners", "schemas": {f"s{first}": schema(first) for first in range(0, count, 100)}}
+    write(
+        root / "brickguard.yml", HEAD | {"principals": principals, "governance": governance, "catalogs": {"lake": lake}}
+    )
+
+
+def export(root: Path, count: int, rng: random.Random) -> None:
+    """`count` tables with their grants, and a tenth as many jobs."""
+
+    def granted(kind: str, name: str) -> None:
+        assignments = [{"principal": "readers", "privileges": ["SELECT"]}]
+        write(root / f"grants/{kind}/{name}.json", {"privilege_assignments": assignments})
+
+    for name in ("clusters", "warehouses", "pipelines", "external-locations", "storage-credentials"):
+        write(root / f"{name}.json", [])
+    write(root / "groups.json", [{"id": name, "displayName": name} for name in ("owners", "readers")])
+    write(root / "policies.json", [{"policy_id": "P", "name": "p", "definition": json.dumps(policy(rng, kind="job"))}])
+    write(root / "policy-permissions/P.json", {"object_id": "/cluster-policies/P", "access_control_list": []})
+    jobs = [
+        {"name": f"j{n}", "tasks": [{"task_key": "t", "new_cluster": cluster(rng, "P")}]} for n in range(count // 10)
+    ]
+    write(root / "jobs.json", [{"job_id": n + 1, "settings": job} for n, job in enumerate(jobs)])
+    write(root / "catalogs.json", [{"name": "lake", "full_name": "lake", "owner": "owners"}])
+    granted("catalog", "lake")
+    owned = {"catalog_name": "lake", "owner": "owners"}
+    firsts = range(0, count, 100)
+    write(root / "schemas/lake.json", [owned | {"name": f"s{n}", "full_name": f"lake.s{n}"} for n in firsts])
+    for first in firsts:
+        schema, names = f"lake.s{first}", [f"t{n}" for n in range(count)[first:][:100]]
+        table = owned | {"schema_name": f"s{first}", "table_type": "MANAGED"}
+        write(
+            root / f"tables/{schema}.json", [table | {"name": name, "full_name": f"{schema}.{name}"} for name in names]
+        )
+        write(root / f"volumes/{schema}.json", [])
+        granted("schema", schema)
+        for name in names:
+            granted("table", f"{schema}.{name}")
