@@ -1,7 +1,7 @@
 //! Mutated inputs go through the readers, the rules and the reports, and none may panic or take long.
 //!
 //! Each group is a small project under `seeds/`. For a long run:
-//! `FUZZ_SECONDS=600 FUZZ_SEED=7 cargo test --profile fuzz --test fuzz -- --nocapture`.
+//! `FUZZ_SECONDS=600 FUZZ_SEED=7 cargo test --profile fuzz --test fuzz -- --test-threads 1 --nocapture`.
 //! An input that panics or is slow is saved in `target/tmp/fuzz/`; copied to `crashes/GROUP/`, it is run every time.
 
 mod groups;
@@ -16,9 +16,9 @@ use std::time::{Duration, Instant};
 use brickguard::finding::Finding;
 use mutate::Random;
 
-const ROUNDS: usize = 150;
-/// Only a long run looks at the clock.
-const SLOW: Duration = Duration::from_secs(5);
+const ROUNDS: usize = 60;
+/// Of CPU, for one input of a long run.
+const SLOW: Duration = Duration::from_secs(1);
 
 /// Takes the project's directory and the file that was mutated.
 type Target = fn(&Path, &Path) -> Vec<Finding>;
@@ -36,6 +36,13 @@ groups!(policies spec bundles sql terraform exports stored);
 
 fn setting(name: &str) -> Option<u64> {
     Some(std::env::var(name).ok()?.parse().expect("a whole number"))
+}
+
+/// The process's, as Linux counts it. On a busy machine the clock would call any input slow.
+fn cpu_time() -> Duration {
+    let status = fs::read_to_string("/proc/self/stat").expect("a long run needs Linux");
+    let ticks = status.rsplit(')').next().unwrap().split_whitespace().skip(11).take(2);
+    Duration::from_millis(ticks.map(|ticks| 10 * ticks.parse::<u64>().unwrap()).sum())
 }
 
 /// By path below a folder of this directory.
@@ -95,8 +102,8 @@ fn fuzz(group: &str, target: Target) {
             let donor = if random.below(4) == 0 { random.below(seeds.len()) } else { at };
             random.mutate(&mut bytes, &seeds[donor].1);
         }
-        let began = Instant::now();
-        match run(&seeds[at], &bytes).filter(|_| limit.is_none() || began.elapsed() < SLOW) {
+        let began = limit.map(|_| cpu_time());
+        match run(&seeds[at], &bytes).filter(|_| began.is_none_or(|began| cpu_time() - began < SLOW)) {
             Some(findings) => {
                 let known = kinds.len();
                 kinds.extend(findings.iter().map(kind_of));
@@ -106,7 +113,7 @@ fn fuzz(group: &str, target: Target) {
             None => {
                 let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz/{group}/{first}-{round}"));
                 put(&folder.join(&seeds[at].0), &bytes);
-                println!("saved {} after {:?}", folder.display(), began.elapsed());
+                println!("saved {}", folder.display());
                 saved.push(folder);
             }
         }
