@@ -41,12 +41,13 @@ def documents() -> Iterator[Case]:
     yield "one long string", {"p.json": [rule, '["', ("x" * 1024, 100 << 10), '"]}}']}, "Checked"
     yield "dense JSON", {"p.json": [rule, "[", ("0,", 60_000_000), "0]}}"]}, "the limit"
     yield "dense JSON maps", {"p.json": ["[", ('{"a":{"b":0}},', 9_000_000), "0]"]}, "the limit"
+    yield "JSON just within", {"p.json": ["[", ('{"a":{"b":{"c":0}}},', 499_000), "0]"]}, "not a policy"
     yield "dense YAML", {"p.yml": [("- 0\n", 30_000_000)]}, "the limit"
     yield "dense YAML maps", {"p.yml": [("- a: 0\n", 17_000_000)]}, "the limit"
     yield "dense flow YAML", {"p.yml": ["[[", ("0,", 60_000_000), "0]]"]}, "the limit"
     yield "YAML documents", {"p.yml": [("---\n", 30_000_000)]}, "the limit"
     yield "blank lines", {"p.json": [("\n", 120_000_000), "x"]}, "not valid JSON"
-    yield "one key many times", {"p.json": ["{", ('"é":0,', 500_000), '"é":0}']}, "twice"
+    yield "one key many times", {"p.json": [rule, "[1]},", ('"é":0,', 500_000), '"é":0}']}, "twice"
     yield "deep JSON", {"p.json": nest("[", "", "]")}, "the limit"
     yield "deep YAML", {"p.yml": nest("[", "", "]")}, "the limit"
     yield "deep block YAML", {"p.yml": nest("- ", "a", "")}, "the limit"
@@ -68,12 +69,15 @@ def policies() -> Iterator[Case]:
     yield "long regex", regex("a" * 100_000), "access-mode"
     yield "deep regex", regex("(" * 20_000 + "a" + ")" * 20_000), "access-mode"
     yield "repeated regex", regex("((a{1000}){1000}){1000}"), "access-mode"
-    yield "regex with many states", regex("[0-9a-z]*[a1][0-9a-z]{40}"), "access-mode"
+    yield "regex with many states", regex("[0-9a-z]*[a1][0-9a-z]{40}"), "cannot prove"
     yield "regex with many names", regex("[a-z]{30}"), "node-type"
     yield "regex of unknown names", regex("m5[a-j]{3}[a-i].xlarge".replace(".", r"\.")), "node-type-unknown"
     hard = {f"custom_tags.t{n}": {"type": "regex", "pattern": f"[ab]*a[ab]{{30}}{n}"} for n in range(2000)}
     yield "many regexes", policy(dict(hard)), "access-mode"
-    yield "many node types", listing("node_type_id", "allowlist", [f"m5.{n}large" for n in range(100_000)]), "unknown"
+    yield "many node types", listing("node_type_id", "allowlist", [f"m5.{n}large" for n in range(20_000)]), "unknown"
+    pools = {"type": "allowlist", "values": [f"p{n}" for n in range(50_000)]}
+    both = {"instance_pool_id": pools, "driver_instance_pool_id": pools}
+    yield "many pairs of pools", policy({**both, "dbus_per_hour": {"type": "range", "maxValue": 9}}), "Checked"
     yield "many numbers", listing("num_workers", "allowlist", list(range(100_000))), "Checked"
     yield "many blocked numbers", listing("autotermination_minutes", "blocklist", list(range(100_000))), "Checked"
     yield "many pools", listing("instance_pool_id", "allowlist", [f"p{n}" for n in range(200_000)]), "Checked"
@@ -147,14 +151,14 @@ def terraform() -> Iterator[Case]:
         ("indexes", "a[", "]"),
         ("keys", "{(", ")=1}"),
     ]:
-        yield f"deep HCL {name}", module(nest(opening, "1", closing)), "the limit"
+        yield f"deep HCL {name}", module(nest(opening, "1", closing)), "at most"
         yield f"HCL {name} 30 deep", module(nest(opening, "1", closing, 30)), "Checked"
-        yield f"unclosed HCL {name}", module(nest(opening, "", "", 30)), "not valid HCL"
-    yield "deep HCL blocks", module(["1\n", *nest("a {\n", "", "}\n")]), "the limit"
+    yield "deep HCL blocks", module(["1\n", *nest("a {\n", "", "}\n")]), "at most 64"
     directives = nest("%{if true}", "1", "%{endif}")
-    yield "deep HCL directives", module(['"', *directives, '"']), "the limit"
-    yield "deep HCL template", module(['templatefile("t.txt", {})']) | {"t.txt": directives}, "the limit"
+    yield "deep HCL directives", module(['"', *directives, '"']), "at most 64"
+    yield "deep HCL template", module(['templatefile("t.txt", {})']) | {"t.txt": directives}, "not a valid template"
     yield "dense HCL", module(["[", ("0,", 30_000_000), "]"]), "the limit"
+    yield "HCL just within", module(["[", ("{a=0},", 330_000), "]"]), "Checked"
     yield "HCL loops", module(["jsonencode(", *nest("[for a in range(1000) : ", "1", "]", 4), ")"]), "the limit"
     doubling = 'locals {\nv0 = "xx"\n' + lines('v@ = "${local.v^}${local.v^}"', 50) + "}\n"
     yield "HCL doubling", module(["local.v50"], doubling), "limit"

@@ -145,7 +145,7 @@ fn read(source: &Arc<Source>) -> Result<Baseline, Finding> {
     let root = source::json::parse(source)?.first(source, &mut Vec::new());
     match root.get("version").filter(|_| root.get("findings").is_some()) {
         None => return Err(refuse(&root.span, "this is not a baseline")),
-        Some(version) if version.as_f64() != Some(VERSION.into()) => {
+        Some(version) if version.scalar_text().is_none_or(|text| text.parse() != Ok(VERSION)) => {
             return Err(refuse(&version.span, &format!("this brickguard reads baselines of version {VERSION}")));
         }
         Some(_) => {}

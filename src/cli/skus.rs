@@ -74,6 +74,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let project = Project::open(find_spec(Path::new("")).as_deref(), &flags, &files, &mut findings);
     super::note(&report::text_findings(&findings, false));
     let project = project.context("the spec cannot be read")?;
+    anyhow::ensure!(
+        !findings.iter().any(|finding| finding.span.source.extension() == "csv"),
+        "a catalog cannot be read"
+    );
     let skus = project.context(None, None).skus;
     let cloud = || skus.cloud.context("say which cloud with --cloud");
     let types = match &args.command {

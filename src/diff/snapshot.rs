@@ -40,7 +40,9 @@ impl Snapshot {
     pub fn read(source: &Arc<Source>) -> Result<Snapshot, Finding> {
         let mut findings = Vec::new();
         let root = yaml::parse(source, Dialect::Standard)?.first(source, &mut findings);
-        if let Some(version) = root.get("version").filter(|node| node.as_f64() != Some(VERSION.into())) {
+        if let Some(version) =
+            root.get("version").filter(|node| node.scalar_text().is_none_or(|text| text.parse() != Ok(VERSION)))
+        {
             let message = format!("the snapshot has version {}, and this release reads {VERSION}", version.span.text());
             return Err(Finding::new(Rule::Syntax, &version.span, message).help("it needs a newer brickguard"));
         }

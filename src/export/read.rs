@@ -142,7 +142,9 @@ fn about_securable(listing: Listing, mut root: Node, path: &Path) -> Node {
 fn is_the_teams(listing: Listing, object: &Node) -> bool {
     let is = |key: &str, values: &[&str]| text(object, key).map(|value| values.contains(&value.as_str()));
     match listing {
-        Listing::Clusters => is("cluster_source", &["UI", "API"]) != Some(false),
+        Listing::Clusters => {
+            is("cluster_source", &["JOB", "PIPELINE", "PIPELINE_MAINTENANCE", "SQL", "MODELS"]) != Some(true)
+        }
         Listing::Catalogs => is("catalog_type", &["MANAGED_CATALOG"]) != Some(false),
         Listing::Schemas => is("name", &["information_schema"]) != Some(true),
         Listing::Tables => is("schema_name", &["information_schema"]) != Some(true),

@@ -190,6 +190,9 @@ impl<'a> Search<'a> {
                 let fits = self.escapes(path).is_none() || region.contains(id)?;
                 machines.extend(fits.then(|| machine(id.clone())));
             }
+            if machines.len() > 32 {
+                self.thin_out(&mut machines);
+            }
         } else {
             // A driver that takes after the workers escapes only through workers outside its list.
             let copied = self.escapes(driver_path).filter(|_| path == worker_path);
@@ -210,6 +213,18 @@ impl<'a> Search<'a> {
             machines.push(Machine { id: None, node: None });
         }
         Ok(machines)
+    }
+
+    /// Every worker is tried with every driver, so of machines that the search cannot tell apart two are kept.
+    fn thin_out(&self, machines: &mut Vec<Machine>) {
+        let mut kept = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        machines.retain(|machine| {
+            let price = machine.node.map(|node| (node.dbu_per_hour.map(f64::to_bits), node.photon, node.cloud.id()));
+            let alike = kept.entry((price, self.may_copy(machine))).or_default();
+            let is_needed = alike.len() < 2 && !alike.contains(&machine.id);
+            alike.extend(is_needed.then(|| machine.id.clone()));
+            is_needed
+        });
     }
 
     /// Two of each rate, so that the driver can differ from the workers; two in all if rates do not matter.
@@ -257,6 +272,10 @@ impl<'a> Search<'a> {
             .flat_map(|edge| [-1.0, 0.0, 1.0].map(|step| ((edge - base) / each).round() + step))
             .filter(|&n| matches!(size.contains(&n.into()), Ok(true)));
         let fits = |n: &f64| matches!(dbus.contains(&total(base, each, *n).into()), Ok(true));
+        let sizes = match self.policy.allowed(attr::DBUS).values {
+            Values::Range(_, max) => &sizes[sizes.partition_point(|&n| total(base, each, n) > max)..],
+            _ => sizes,
+        };
         let most = sizes.iter().copied().find(fits).into_iter().chain(crossings.filter(fits)).reduce(f64::max);
         Ok(most.map(|count| (count + 0.0, Some(total(base, each, count)))))
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -12,7 +13,7 @@ use super::discover::{File, Inventory, find_above, has_extension};
 use crate::bundle::{Bundle, Deployment, ROOT_NAMES};
 use crate::finding::Finding;
 use crate::sku::Cloud;
-use crate::source::{Files, Source};
+use crate::source::{Files, Source, limits};
 
 #[derive(Default)]
 pub struct Bundles {
@@ -35,7 +36,10 @@ fn is_root(file: &File, files: &Files) -> bool {
     let opens = |line: &str| {
         line.split_once(':').is_some_and(|(key, _)| keys.contains(&key.trim_matches(['"', '\'', '{', ' '])))
     };
-    own && file.named || files.read(&file.path).map_or(own, |source| source.text.lines().any(opens))
+    own && file.named
+        || files
+            .read(&file.path)
+            .map_or(own, |source| source.text.lines().any(opens) || own && source.text.trim().is_empty())
 }
 
 impl Bundles {
@@ -103,17 +107,26 @@ pub fn implied(fragments: Vec<(Arc<Source>, bool)>, findings: &mut Vec<Finding>)
 
 /// Every target that `-t` leaves in.
 pub fn deploy(bundles: &[Bundle], project: &Project, findings: &mut Vec<Finding>) -> Vec<Deployment> {
-    let each = bundles.iter().flat_map(|bundle| bundle.target_names().into_iter().map(move |name| (bundle, name)));
-    let targets: Vec<_> = each.filter(|(_, name)| project.selects(name)).collect();
-    let resolve = |(bundle, name): &(&Bundle, String)| {
+    // Once a target is past a limit, each later one of its bundle would take as long to say the same.
+    let last: Vec<_> = bundles.iter().map(|_| AtomicUsize::new(usize::MAX)).collect();
+    let each = bundles.iter().zip(&last).flat_map(|own| own.0.target_names().into_iter().map(move |name| (own, name)));
+    let targets: Vec<_> = each.filter(|(_, name)| project.selects(name)).enumerate().collect();
+    let resolve = |(at, ((bundle, last), name)): &(usize, ((&Bundle, &AtomicUsize), String))| {
         let mut findings = Vec::new();
-        (bundle.deployment(Some(name), &project.flags.bundle, &mut findings), findings)
+        let wanted = *at < last.load(Relaxed);
+        let deployment = wanted.then(|| bundle.deployment(Some(name), &project.flags.bundle, &mut findings));
+        if findings.iter().any(limits::is_past) {
+            last.fetch_min(*at, Relaxed);
+        }
+        (deployment.flatten(), findings)
     };
     let resolved: Vec<_> = match targets.len() {
         ..2 => targets.iter().map(resolve).collect(),
         _ => targets.par_iter().map(resolve).collect(),
     };
-    let (deployments, problems): (Vec<_>, Vec<_>) = resolved.into_iter().unzip();
+    let wanted = targets.iter().map(|(at, ((_, last), _))| *at <= last.load(Relaxed));
+    let resolved = resolved.into_iter().zip(wanted).filter_map(|(own, wanted)| wanted.then_some(own));
+    let (deployments, problems): (Vec<_>, Vec<_>) = resolved.unzip();
     findings.extend(problems.into_iter().flatten());
     deployments.into_iter().flatten().collect()
 }

@@ -155,7 +155,7 @@ fn rows(text: &str, cloud: Cloud) -> Result<Vec<NodeType>, (usize, String)> {
             row(own, cloud).map_err(|at| (number, format!("`{}` is not a value for `{}`", own[at], COLUMNS[at])))?,
         );
     }
-    Ok(types)
+    if types.is_empty() { Err((0, "the catalog lists no node types".into())) } else { Ok(types) }
 }
 
 /// The error is the column of the bad cell.

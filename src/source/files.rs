@@ -59,7 +59,10 @@ impl Files {
             Some(at) => Err(Finding::new(
                 Rule::Syntax,
                 &Span::new(&source, at..at),
-                "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark",
+                match malformed {
+                    true => "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark",
+                    false => "the file holds a NUL character, or its encoding is UTF-16 with no byte order mark",
+                },
             )
             .help("save it as UTF-8")),
         }

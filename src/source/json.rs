@@ -41,7 +41,7 @@ fn parse_located(text: &str, locate: impl Fn(Range<usize>) -> Span) -> Result<Pa
         let span = locate(error.range().start..error.range().end);
         match error.kind() {
             jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => limits::too_deep(&span),
-            kind => Finding::new(Rule::Syntax, &span, format!("not valid JSON: {}", kind.to_string().to_lowercase())),
+            kind => super::malformed(&span, format!("not valid JSON: {}", kind.to_string().to_lowercase())),
         }
     })?;
     let mut builder = Builder { locate, duplicates: Vec::new() };

@@ -41,3 +41,8 @@ pub fn too_expanded(span: &Span, what: &str) -> Finding {
     let message = format!("{what} expand to more than {} MiB, which is the limit", EXPANSION_BYTES >> 20);
     Finding::new(Rule::Syntax, span, message)
 }
+
+/// Whether a finding is one of those above.
+pub fn is_past(finding: &Finding) -> bool {
+    finding.rule == Rule::Syntax && finding.message.ends_with("which is the limit")
+}

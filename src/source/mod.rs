@@ -52,6 +52,23 @@ pub fn parse(source: &Arc<Source>) -> Result<Parsed, Finding> {
     if is_json { json::parse(source) } else { yaml::parse(source, yaml::Dialect::Standard) }
 }
 
+/// A syntax error. Text that was pasted from a page or a chat often fails for a reason that cannot be seen.
+pub fn malformed(span: &Span, message: String) -> Finding {
+    let (source, line) = (&span.source, span.line());
+    let near = &source.text[source.line_range(line.max(2) - 1).start..source.line_range(line).end];
+    let name = |c: char| match c {
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => Some((c, "an invisible character")),
+        '\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}' => Some((c, "a curly quote")),
+        _ => (c.is_whitespace() && !c.is_ascii()).then_some((c, "a no-break or other special space")),
+    };
+    let help = match near.chars().find_map(name) {
+        _ if span.source.text[source.line_range(line)].starts_with("```") => "remove the Markdown fence".into(),
+        Some((c, what)) => format!("this line or the one above holds {what} (U+{:04X}); retype it", u32::from(c)),
+        None => String::new(),
+    };
+    Finding::new(Rule::Syntax, span, message).help(help)
+}
+
 fn insert_noting_duplicate(map: &mut Map, entry: Entry, duplicates: &mut Vec<Finding>) {
     if let Some(earlier) = map.replace(entry)
         && let Some(entry) = map.get_entry(&earlier.key)

@@ -6,7 +6,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Map, Node, Parsed, Source, Span, Value, insert_noting_duplicate, limits};
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Severity};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -63,7 +63,7 @@ struct Builder<'a> {
 type Bytes = std::ops::Range<usize>;
 
 fn invalid(span: &Span, problem: impl std::fmt::Display) -> Finding {
-    Finding::new(Rule::Syntax, span, format!("not valid YAML: {problem}"))
+    super::malformed(span, format!("not valid YAML: {problem}"))
 }
 
 impl<'a> Builder<'a> {

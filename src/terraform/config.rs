@@ -64,7 +64,7 @@ pub fn parse(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block,
             .filter(|_| error.message().contains("redefined object key"));
         let Some((length, letter)) = key.zip(stand_ins.next()) else {
             let message = format!("not valid HCL: {}", error.message());
-            return Err(Finding::new(Rule::Syntax, &Span::new(source, at..at), message));
+            return Err(crate::source::malformed(&Span::new(source, at..at), message));
         };
         let key = Span::new(source, at..at + length);
         let name = key.text().trim_matches('"');

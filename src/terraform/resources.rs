@@ -57,7 +57,7 @@ impl Evaluator<'_> {
     pub fn resource(&mut self, block: &Block, address: String, scope: &Scope) -> Outcome {
         let (kind, span) = (block.labels[0].as_str(), &block.span);
         let mut fields = self.arguments(block, scope);
-        self.spend(256 + fields.values().map(|(_, val)| val.weight).sum::<usize>())?;
+        self.spend(1024 + fields.values().map(|(_, val)| val.weight).sum::<usize>())?;
         if block.kind == "resource" && provider::reads(kind) {
             let values = Data::Resource(Rc::new(fields.clone())).at(span).node(false);
             self.resources.push(provider::Resource {

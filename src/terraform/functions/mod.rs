@@ -73,6 +73,7 @@ impl Evaluator<'_> {
     }
 
     fn read(&mut self, path: &Val) -> Outcome<Arc<Source>> {
+        self.spend(1024)?;
         let path = normalize(&self.path(path)?);
         if !may_exist(&path) || path.is_dir() {
             return error(format!("there is no file {}", path.display()));

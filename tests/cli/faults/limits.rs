@@ -1,6 +1,9 @@
 //! Each limit is an error that names it. `.ci/checks/limits.py` measures time and memory.
 
+use serde_json::json;
+
 use super::project;
+use crate::fixtures::allowlist;
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -12,6 +15,28 @@ fn a_template_that_runs_away_is_stopped() {
         sandbox.run("generate").exits(2).says("templates/OVERVIEW.md").says("the limit");
         assert!(!sandbox.path("generated").exists());
     }
+}
+
+#[test]
+fn a_bundle_is_refused_at_its_first_target_past_a_limit() {
+    let variables: String =
+        (1..40).map(|n| format!("  v{n}: {{default: '${{var.v{0}}}${{var.v{0}}}'}}\n", n - 1)).collect();
+    let targets = "targets: {a: {variables: {v0: ''}}, b: {}, c: {}, d: {}}";
+    let bundle = format!("bundle: {{name: b}}\nvariables:\n  v0: {{default: x}}\n{variables}{targets}");
+    assert_eq!(Sandbox::with(&[("databricks.yml", &bundle)]).check("").only("syntax")["target"], "b");
+}
+
+#[test]
+fn a_long_list_keeps_the_one_driver_that_escapes() {
+    let listed: Vec<_> = (0..40).map(|n| format!("pool{n}")).collect();
+    let policy = |drivers: &[String]| {
+        let drivers = json!({"type": "allowlist", "values": drivers, "isOptional": true});
+        json!({"instance_pool_id": allowlist(json!(listed)), "driver_instance_pool_id": drivers}).to_string()
+    };
+    let sandbox = Sandbox::with(&[("old.json", &policy(&listed[..39])), ("new.json", &policy(&listed))]);
+    let diff = sandbox.run("diff old.json new.json --cloud aws --format json").json();
+    assert_eq!(diff["policies"][0]["newly_admitted"]["driver_instance_pool_id"], "pool39");
+    assert_ne!(diff["policies"][0]["newly_admitted"]["instance_pool_id"], "pool39");
 }
 
 #[test]

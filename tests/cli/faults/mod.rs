@@ -5,6 +5,7 @@ mod interruptions;
 mod limits;
 mod links;
 mod unreadable;
+mod untidy;
 
 use serde_json::json;
 
