@@ -27,7 +27,8 @@ fn faulty() -> Value {
 #[test]
 fn the_four_repairs_give_the_file_that_one_would_have_written() {
     let utf16 = |text: String| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let forms: [(&str, &dyn Fn(&Value) -> Vec<u8>); 6] = [
+    type Form<'a> = &'a dyn Fn(&Value) -> Vec<u8>;
+    let forms: [(&str, Form); 6] = [
         ("p.json", &|rules| format!("{rules:#}\n").into()),
         ("p.json", &|rules| format!("\u{feff}{rules:#}\n").replace('\n', "\r\n").into()),
         ("p.json", &|rules| utf16(format!("{rules:#}"))),
