@@ -3,6 +3,7 @@
 //! It runs on the thread pool that then reads them. `ignore`'s own walker starts threads and polls, which takes as long as
 //! the rest of a small run.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
@@ -34,16 +35,18 @@ pub fn walk(start: &Path, obey_gitignore: bool) -> Listing {
     let walker = Walker { here, obey_gitignore };
     let mut listing = Listing::default();
     walker.folder(start, &outer.iter().rev().collect::<Vec<_>>(), &mut listing);
-    // A link is followed only to a tree that is apart from all those walked so far, so that loops end.
+    // A link is followed only to a tree that has not been walked and does not hold the start, so that loops end.
     let mut walked = Vec::new();
     while !listing.linked_folders.is_empty() {
         walked.extend(walked.is_empty().then(|| top.canonicalize().ok()).flatten());
-        let mut links = std::mem::take(&mut listing.linked_folders);
+        let mut links: Vec<_> =
+            listing.linked_folders.drain(..).filter_map(|link| Some((link.canonicalize().ok()?, link))).collect();
         links.sort();
-        for (real, link) in links.iter().filter_map(|link| Some((link.canonicalize().ok()?, link))) {
-            if !walked.iter().any(|known| real.starts_with(known) || known.starts_with(&real)) {
+        for (real, link) in links {
+            let holds_start = walked.first().is_some_and(|start: &PathBuf| start.starts_with(&real));
+            if !holds_start && !walked.iter().any(|known| real.starts_with(known)) {
                 walked.push(real);
-                walker.folder(link, &[], &mut listing);
+                walker.folder(&link, &[], &mut listing);
             }
         }
     }
@@ -76,12 +79,15 @@ impl Walker {
         let mut folders = Vec::new();
         for (name, kind) in entries {
             // A dangling link counts as a file, so that one named like an input is reported.
-            let target = kind.is_symlink().then(|| path.join(&name).metadata().ok()).flatten();
-            let list = match target.map_or(kind, |target| target.file_type()) {
+            let target = kind.is_symlink().then(|| path.join(&name).metadata());
+            let is_barred = matches!(&target, Some(Err(error)) if error.kind() == ErrorKind::PermissionDenied);
+            let list = match target.and_then(Result::ok).map_or(kind, |target| target.file_type()) {
                 real if real.is_dir() && CACHES.iter().any(|cache| name == *cache) => continue,
                 real if real.is_dir() && kind.is_symlink() => &mut listing.linked_folders,
                 real if real.is_dir() => &mut folders,
                 real if (real.is_file() || real.is_symlink()) && is_candidate(name.as_ref()) => &mut listing.files,
+                // It may be a folder, and listing it says why that cannot be told.
+                _ if is_barred => &mut folders,
                 _ => continue,
             };
             list.extend(Some(path.join(name)).filter(|path| !is_ignored(path, kind.is_dir())));

@@ -21,7 +21,9 @@ fn on_aws() -> Flags {
 }
 
 fn shown(report: Report) -> Vec<Finding> {
-    Format::value_variants().iter().for_each(|&format| drop(report::render(&report, format, false, false)));
+    Format::value_variants()
+        .iter()
+        .for_each(|&format| report::write(&report, format, false, false, &mut |_| Ok(())).unwrap());
     fix::apply(&report).unwrap();
     report.findings
 }

@@ -27,6 +27,14 @@ fn links_that_loop_end() {
 }
 
 #[test]
+fn a_link_to_a_folder_is_followed_even_if_another_leads_into_it() {
+    let (sandbox, outside) = (project(), Sandbox::with(&[("q.json", &repairable()), ("inner/notes.txt", "")]));
+    link(&sandbox, "a", outside.path("inner"));
+    link(&sandbox, "b", outside.path(""));
+    assert_eq!(sandbox.check("").places(), ["auto-termination b/q.json:6", "auto-termination p.json:6"]);
+}
+
+#[test]
 fn generate_neither_writes_nor_deletes_through_a_link() {
     for name in ["generated", "generated/policies", "generated/policies/dev/analyst.json", "generated/.manifest"] {
         for (from, to) in [("sales", "other"), ("  dev: {}\n", "")] {

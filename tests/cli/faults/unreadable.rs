@@ -26,6 +26,9 @@ fn each_input_that_cannot_be_read_is_named() {
         ("brickguard.yml", SPEC),
         ("hand/p.json", &policy),
         ("hand/a.sql", "SELECT 1"),
+        ("store/more/p.json", &policy),
+        ("export/users.json", "[]"),
+        ("export/tables/a.json", "[]"),
         ("templates/OVERVIEW.md", "Ours."),
         ("cloud-catalogs/aws.csv", include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv")),
         ("app/databricks.yml", "bundle: {name: b}\ninclude: [parts/*.yml]\n"),
@@ -35,6 +38,7 @@ fn each_input_that_cannot_be_read_is_named() {
         ("infra/rules/p.json", &policy),
         ("infra/inner/main.tf", ""),
     ]);
+    std::os::unix::fs::symlink("../store/more", sandbox.path("hand/more")).unwrap();
     sandbox.run("generate").exits(0);
     sandbox.run("check").exits(0);
     // Permissions do not bind root, which runs a copy of the binary as another user.
@@ -55,6 +59,8 @@ fn each_input_that_cannot_be_read_is_named() {
         ("hand", "diff . ."),
         ("hand/p.json", "check"),
         ("hand/a.sql", "check"),
+        ("store", "check hand"),
+        ("export/tables", "audit export -t dev"),
         ("templates", "generate --check"),
         ("templates/OVERVIEW.md", "generate --check"),
         ("cloud-catalogs", "check hand"),
