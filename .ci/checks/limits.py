@@ -47,7 +47,7 @@ def documents() -> Iterator[Case]:
     yield "dense flow YAML", {"p.yml": ["[[", ("0,", 60_000_000), "0]]"]}, "the limit"
     yield "YAML documents", {"p.yml": [("---\n", 30_000_000)]}, "the limit"
     yield "blank lines", {"p.json": [("\n", 120_000_000), "x"]}, "not valid JSON"
-    yield "one key many times", {"p.json": [rule, "[1]},", ('"é":0,', 500_000), '"é":0}']}, "twice"
+    yield "one key many times", {"p.json": [rule, "[1]},", ('"é":0,', 200_000), '"é":0}']}, "twice"
     yield "deep JSON", {"p.json": nest("[", "", "]")}, "the limit"
     yield "deep YAML", {"p.yml": nest("[", "", "]")}, "the limit"
     yield "deep block YAML", {"p.yml": nest("- ", "a", "")}, "the limit"

@@ -9,7 +9,7 @@ use crate::bundle::{self, Deployment};
 use crate::export::Export;
 use crate::finding::{Finding, Rule};
 use crate::policy::{self, Document};
-use crate::source::{self, Node, Source, Span};
+use crate::source::{self, Node, Source, Span, limits};
 use crate::terraform::{self, Side};
 
 /// What one file holds. All empty for a file that is none of ours.
@@ -106,7 +106,13 @@ fn broken(error: Finding, named: bool) -> Option<Finding> {
         return is_ours
             .then(|| Finding::new(Rule::Unchecked, &error.span, message).help("check what it is rendered into"));
     }
-    (named || is_ours || text.is_empty()).then_some(error)
+    if named || is_ours || text.is_empty() {
+        return Some(error);
+    }
+    // Of a file that is too large, only the start was seen.
+    source.mark_sensitive();
+    (error.message == limits::too_large(&error.span).message)
+        .then(|| Finding::new(Rule::Unchecked, &error.span, &error.message).help("if it is no input, git-ignore it"))
 }
 
 /// For a file that could not be told apart from a plan or an export.

@@ -48,8 +48,7 @@ impl Files {
         reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
         if bytes.len() as u64 > limits::FILE_BYTES {
             let head = Source::new(path, encoding_rs::UTF_8.decode(&bytes[..1 << 16]).0);
-            let message = format!("the file is larger than {} MiB, which is the limit", limits::FILE_BYTES >> 20);
-            return Err(Finding::new(Rule::Syntax, &Span::start_of(&head), message));
+            return Err(limits::too_large(&Span::start_of(&head)));
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let source = Source::new(path, Cow::into_owned(text));

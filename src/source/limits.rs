@@ -27,6 +27,10 @@ pub const AUTOMATON_STATES: usize = 20_000;
 /// Names that a regex may match and still count as a list of node types or pools.
 pub const REGEX_NAMES: usize = 10_000;
 
+pub fn too_large(span: &Span) -> Finding {
+    Finding::new(Rule::Syntax, span, format!("the file is larger than {} MiB, which is the limit", FILE_BYTES >> 20))
+}
+
 pub fn too_deep(span: &Span) -> Finding {
     Finding::new(Rule::Syntax, span, format!("nested more than {NESTING} levels deep, which is the limit"))
 }

@@ -18,7 +18,15 @@ pub struct Source {
 
 struct Lines {
     starts: Vec<u32>,
-    ascii: bool,
+    /// The characters before each multiple of [`STRIDE`] bytes, so that a column on a very long line is quick to
+    /// count. Empty for ASCII.
+    characters: Vec<usize>,
+}
+
+const STRIDE: usize = 256;
+
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
 impl Source {
@@ -54,7 +62,12 @@ impl Source {
             for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
                 starts.extend((bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).then_some(at as u32 + 1));
             }
-            Lines { starts, ascii: bytes.is_ascii() }
+            let mut before = Vec::new();
+            if !bytes.is_ascii() {
+                before.push(0);
+                bytes.chunks(STRIDE).for_each(|chunk| before.push(before[before.len() - 1] + characters(chunk)));
+            }
+            Lines { starts, characters: before }
         })
     }
 
@@ -62,8 +75,11 @@ impl Source {
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let lines = self.lines();
         let line = lines.starts.partition_point(|&start| start as usize <= offset);
-        let before = &self.text[lines.starts[line - 1] as usize..offset];
-        (line + self.skipped.0 as usize, 1 + if lines.ascii { before.len() } else { before.chars().count() })
+        let before = |at: usize| match lines.characters.get(at / STRIDE) {
+            Some(counted) => counted + characters(&self.text.as_bytes()[at - at % STRIDE..at]),
+            None => at,
+        };
+        (line + self.skipped.0 as usize, 1 + before(offset) - before(lines.starts[line - 1] as usize))
     }
 
     /// The bytes of a line (from 1), without its line end.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::project;
+use super::{project, shell};
 use crate::fixtures::allowlist;
 use crate::sandbox::Sandbox;
 
@@ -56,4 +56,25 @@ fn an_input_past_a_limit_is_refused() {
     ] {
         Sandbox::with(&[(name, &text)]).run(&format!("check {name}")).exits(1).says("the limit");
     }
+}
+
+#[test]
+fn a_file_too_large_to_recognise_is_not_passed_over() {
+    let sandbox = project();
+    sandbox.write("state.json", "{\"serial\": 1");
+    std::fs::File::options().write(true).open(sandbox.path("state.json")).unwrap().set_len(129 << 20).unwrap();
+    assert_eq!(sandbox.check("").only("unchecked")["file"], "state.json");
+}
+
+#[test]
+fn columns_count_characters_on_a_long_line() {
+    let text = format!("{{\"é\": 0,\n\"{}\": 0, x}}", "é".repeat(1000));
+    let finding = Sandbox::with(&[("p.json", &text)]).check("p.json").only("syntax");
+    assert_eq!((&finding["line"], &finding["column"]), (&json!(2), &json!(1008)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_threads_fit_in_a_gibibyte_of_address_space() {
+    shell(&project(), "ulimit -v 1048576; RAYON_NUM_THREADS=128 \"$0\" generate; exit $?").exits(0);
 }
