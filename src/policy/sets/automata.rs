@@ -112,19 +112,24 @@ fn alphabet(walks: &[Walk], excluded: &[&str]) -> Vec<u8> {
 pub fn names(pattern: &Pattern) -> Option<Vec<Text>> {
     let mut walk = Walk::new(pattern);
     let (mut names, mut stack) = (Vec::new(), vec![(walk.start()?, Text::default())]);
+    // States that lead to no name. The automaton enters one after every match, a byte before it dies.
+    let mut barren = FxHashSet::default();
     for _ in 0..limits::REGEX_NAMES * 32 {
         let Some((state, text)) = stack.pop() else {
             names.sort();
             return Some(names);
         };
+        let before = stack.len();
         for &byte in NAME_BYTES {
             let next = walk.step(state, byte)?;
-            if !next.is_dead() {
+            if !next.is_dead() && !barren.contains(&next) {
                 stack.push((next, text.clone() + char::from(byte).encode_utf8(&mut [0])));
             }
         }
         if walk.accepts(state)? && !text.is_empty() {
             names.push(text);
+        } else if stack.len() == before {
+            barren.insert(state);
         }
         if names.len() > limits::REGEX_NAMES {
             break;
