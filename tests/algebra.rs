@@ -285,6 +285,7 @@ fn agree(paths: &[&str], base: Value, count: usize) {
                     found.witness().unwrap_or_else(|| panic!("{found:?}{}", case())).entries().into_iter().collect();
                 let [inside, outside] = [one, other].map(|side| admits(&side.definition, &witness));
                 assert!(inside > outside, "{witness:?}{}", case());
+                assert!(other.policy.verdict(&found.cluster, skus).is_some(), "{witness:?} is a member{}", case());
             }
             found.is_some()
         });

@@ -37,6 +37,19 @@ pub fn blocklist(values: Value) -> Value {
     json!({"type": "blocklist", "values": values})
 }
 
+pub fn forbidden() -> Value {
+    json!({"type": "forbidden"})
+}
+
+pub fn at_most(limit: impl Into<Value>) -> Value {
+    json!({"type": "range", "maxValue": limit.into()})
+}
+
+pub fn optional(mut rule: Value) -> Value {
+    rule["isOptional"] = true.into();
+    rule
+}
+
 pub fn regex(pattern: &str) -> Value {
     json!({"type": "regex", "pattern": pattern})
 }

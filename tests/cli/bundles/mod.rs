@@ -3,6 +3,7 @@
 mod clusters;
 mod generated;
 mod links;
+mod membership;
 mod properties;
 mod resolve;
 mod warehouses;

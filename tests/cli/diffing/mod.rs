@@ -3,4 +3,5 @@
 mod git;
 mod projects;
 mod snapshots;
+mod values;
 mod verdicts;

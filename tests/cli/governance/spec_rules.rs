@@ -1,6 +1,7 @@
 //! Each rule against a spec that breaks only it.
 
 use super::{ESTATE, estate, findings};
+use crate::sandbox::Sandbox;
 
 /// `found` is the one finding: its rule, and how its line begins.
 #[track_caller]
@@ -184,4 +185,34 @@ fn what_databricks_would_refuse_is_an_invalid_spec() {
     }
     let unix_cron = estate(&[("warehouse: ops", "warehouse: ops\n  audit_schedule: 0 6 * * *")]);
     assert!(findings(&[("brickguard.yml", &unix_cron)]).contains(&"invalid-spec: audit_schedule: 0 6 * * *".into()));
+}
+
+#[test]
+fn a_fault_is_not_hidden_by_its_neighbour() {
+    let bare = "    spare: {url: 's3://lake/spare', credential: lake_role, purpose: managed-storage, grants: {loader: [READ FILES]}}\n";
+    breaks(&[("    managed:\n", &format!("{bare}    managed:\n"))], "mask-bypass: spare:");
+    // A group is cleared if all its members are, though it is not itself a member.
+    let manager = |members: &str| ("    desk:", format!("    few: {{members: [{members}]}}\n    desk:"));
+    let (cleared, mixed) = (manager("ana@example.com, cy@example.com"), manager("ana@example.com, di@example.com"));
+    holds(&[(cleared.0, &cleared.1), (READERS, "few: [MANAGE]")]);
+    breaks(&[(mixed.0, &mixed.1), (READERS, "few: [MANAGE]")], "owner-wider-than-pii: few:");
+    let all = findings(&[("brickguard.yml", &estate(&[("  storage_admins: platform\n", "")]))]);
+    assert!(all.contains(&"storage-admin: platform: [CREATE EXTERNAL LOCATION]".into()), "{all:#?}");
+}
+
+#[test]
+fn a_fault_in_one_environment_or_in_each_is_reported() {
+    let spec = |dev: &str| {
+        format!(
+            "version: 1\ncloud: gcp\nenvironments: {{dev: {dev}, prod: {{}}}}
+principals: {{groups: {{ops: {{members: [a@x.org, b@x.org]}}}}}}\ngovernance: {{deployer: d@x.org, metastore_root: 'gs://r'}}
+catalogs:\n  c_${{env}}: {{owner: ops}}\n"
+        )
+    };
+    let sql = ("own.sql", "GRANT BROWSE ON CATALOG other TO users");
+    let sandbox = Sandbox::with(&[("brickguard.yml", &spec("{catalogs: {x: {owner: e@x.org}}}")), sql]);
+    let (in_spec, in_sql) = ("owner-not-group brickguard.yml:3 [dev]", "workspace-local-group own.sql:1");
+    assert_eq!(sandbox.check("").places(), [in_spec, in_sql]);
+    assert_eq!(sandbox.check("-t prod").places(), [in_sql]);
+    assert_eq!(sandbox.check("own.sql").places(), [in_sql]);
 }

@@ -67,6 +67,33 @@ fn each_rule_is_found_in_sql() {
 }
 
 #[test]
+fn a_near_miss_does_not_satisfy_a_rule() {
+    let table = "USE shop.bronze; ALTER TABLE t OWNER TO platform;";
+    let external = "CREATE TABLE t LOCATION 's3://inbox/exchange/t'";
+    let catalog =
+        |path: &str| format!("ALTER CATALOG c OWNER TO platform;\nCREATE CATALOG c MANAGED LOCATION '{path}'");
+    let volume = |schema: &str| {
+        format!(
+            "GRANT USE SCHEMA ON SCHEMA shop.{schema} TO platform; ALTER VOLUME shop.{schema}.v OWNER TO platform;\nCREATE VOLUME shop.{schema}.v LOCATION 's3://inbox/drops/v'"
+        )
+    };
+    for (sql, rules) in [
+        (format!("{table}\n{external}; OPTIMIZE t"), &["external-maintenance"][..]),
+        (format!("{table}\n{external}; VACUUM t"), &["external-maintenance"]),
+        (catalog("s3://inbox/exchange/clicks/c"), &["path-overlap"]),
+        (catalog(&format!("s3://lake/managed/{}", "c".repeat(132))), &[]),
+        (catalog("s3://${bucket}/c"), &["unchecked (w)"]),
+        (volume("`${layer}`"), &["unchecked (w)"]),
+        ("ALTER SCHEMA shop.default OWNER TO `${who}`".into(), &["unchecked (w)"]),
+        ("GRANT READ FILES ON EXTERNAL LOCATION drops TO `${who}`".into(), &["unchecked (w)"]),
+        ("GRANT CREATE STORAGE CREDENTIAL ON METASTORE TO `${who}`".into(), &["unchecked (w)", "unchecked (w)"]),
+        ("USE shop.bronze;\nCREATE FUNCTION f() RETURN 1".into(), &["owner-missing"]),
+    ] {
+        last_line_has(&sql, rules);
+    }
+}
+
+#[test]
 fn the_final_state_is_judged() {
     for sql in [
         "GRANT READ FILES ON EXTERNAL LOCATION drops TO solo; REVOKE ALL PRIVILEGES ON EXTERNAL LOCATION DROPS FROM solo",

@@ -39,3 +39,11 @@ fn rules_set_severity_and_what_they_silence_is_counted() {
     project("rules: {auto-terminaton: off}").check("").exits(1).says("did you mean `auto-termination`?");
     project("rules: {auto-termination: off, invalid-spec: off}\nclod: aws").check("").exits(1);
 }
+
+#[test]
+fn an_expired_exception_shows_wherever_it_is_met_and_none_excuses_a_broken_spec() {
+    project(&exception("auto-termination", "legacy")).check("--today 2031-01-01 old").only("exception-expired");
+    project(&exception("access-mode", "legacy")).check("--today 2031-01-01").only("exception-expired");
+    let broken = project(&format!("{}\npolicy_ids: {{a: missing.json}}", exception("invalid-spec", "brickguard.yml")));
+    broken.check("--today 2030-01-01").only("invalid-spec");
+}

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod discovery;
+mod edges;
 mod excuses;
 mod guardrails;
 mod node_types;
