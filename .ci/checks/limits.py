@@ -5,7 +5,6 @@ It needs an optimised binary: OPTIMISED names one, or the release binary is buil
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,8 @@ from pathlib import Path
 from _support import REPO, require
 
 SECONDS, BYTES = 10, 1 << 30
+# The cap on address space only spares the machine. The allocator reserves more than it uses.
+CAPPED = f'ulimit -t {SECONDS} -v {4 * BYTES >> 10} && exec "$0" "$@"'
 DEEP = 200_000
 SPEC = "version: 1\ncloud: aws\ntags: {domain: d, environment: e}\n"
 PERSONA = "{groups: [g], node_types: [m5.xlarge]}"
@@ -70,6 +71,7 @@ def policies() -> Iterator[Case]:
     yield "deep regex", regex("(" * 20_000 + "a" + ")" * 20_000), "access-mode"
     yield "repeated regex", regex("((a{1000}){1000}){1000}"), "access-mode"
     yield "regex with many states", regex("[0-9a-z]*[a1][0-9a-z]{40}"), "cannot prove"
+    yield "regex with many wildcards", regex(r"m5d\..*'" * 300), "node-type"
     yield "regex with many names", regex("[a-z]{30}"), "node-type"
     yield "regex of unknown names", regex("m5[a-j]{3}[a-i].xlarge".replace(".", r"\.")), "node-type-unknown"
     hard = {f"custom_tags.t{n}": {"type": "regex", "pattern": f"[ab]*a[ab]{{30}}{n}"} for n in range(2000)}
@@ -168,12 +170,6 @@ def terraform() -> Iterator[Case]:
     yield "HCL wide format", module(['format("%999999999999d", 1)']), "Checked"
 
 
-def cap() -> None:
-    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
-    # Only to spare the machine. The allocator reserves more than it uses, so resident memory is what is judged.
-    resource.setrlimit(resource.RLIMIT_AS, (4 * BYTES, 4 * BYTES))
-
-
 def holds(binary: str, case: Case) -> bool:
     name, files, expected = case
     with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryFile("w+") as output:
@@ -182,8 +178,8 @@ def holds(binary: str, case: Case) -> bool:
             with Path(directory, file).open("w") as stream:
                 for text, times in [(part, 1) if isinstance(part, str) else part for part in parts]:
                     stream.writelines(text * min(4096, times - done) for done in range(0, times, 4096))
-        command = [binary, "check", "--cloud", "aws", next(iter(files))]
-        child = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output, preexec_fn=cap)
+        command = ["bash", "-c", CAPPED, binary, "check", "--cloud", "aws", next(iter(files))]
+        child = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
         _, status, usage = os.wait4(child.pid, 0)
         code, peak = os.waitstatus_to_exitcode(status), usage.ru_maxrss << 10
         output.seek(0)

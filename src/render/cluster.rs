@@ -87,7 +87,7 @@ fn put(request: &mut Json, path: &str, value: Json, cluster: &Cluster) {
         place = match step.parse::<usize>() {
             Err(_) => &mut place[step],
             Ok(index) => {
-                let mut items = place.as_array().cloned().unwrap_or_default();
+                let mut items = place.as_array_mut().map(std::mem::take).unwrap_or_default();
                 let index = index.min(items.len());
                 items.resize(items.len().max(index + 1), Json::Null);
                 *place = items.into();

@@ -57,17 +57,22 @@ impl Evaluator<'_> {
     /// Fails only where Terraform would. An unknown part is a value, so that the rest stays known.
     pub fn eval(&mut self, expression: &Expression, scope: &Scope) -> Outcome {
         let span = scope.span(expression);
-        self.depth += 1;
-        let outcome = match self.spend(32) {
-            Ok(()) if self.depth > limits::NESTING => unknown(format!("it nests over {} deep", limits::NESTING)),
-            Ok(()) => self.compute(expression, scope, &span),
-            Err(stop) => Err(stop),
-        };
-        self.depth -= 1;
-        match outcome {
+        match self.deeper(|this| this.compute(expression, scope, &span)) {
             Err(stop @ Stop::Unknown(_)) => Ok(stop.at(&span)),
             other => other,
         }
+    }
+
+    /// Each kind of recursion goes through this, so that together they cannot exhaust the stack.
+    pub fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.spend(32)?;
+        if self.depth >= limits::NESTING {
+            return unknown(format!("it nests over {} deep", limits::NESTING));
+        }
+        self.depth += 1;
+        let outcome = work(self);
+        self.depth -= 1;
+        outcome
     }
 
     fn compute(&mut self, expression: &Expression, scope: &Scope, span: &Span) -> Outcome {

@@ -87,7 +87,7 @@ impl Evaluator<'_> {
         }
         let mut nested = IndexMap::<Text, (&Span, Outcome<Vec<Val>>)>::new();
         for inner in block.blocks.iter().filter(|inner| !META.contains(&inner.makes())) {
-            let made = self.nested(inner, scope);
+            let made = self.deeper(|this| this.nested(inner, scope));
             match (&mut nested.entry(inner.makes().into()).or_insert((&inner.span, Ok(Vec::new()))).1, made) {
                 (Ok(all), Ok(made)) => all.extend(made),
                 (all, Err(stop)) => *all = Err(stop),

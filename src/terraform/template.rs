@@ -52,7 +52,7 @@ impl Evaluator<'_> {
                     }
                     Err(stop) => return Err(stop),
                 },
-                Element::Directive(directive) => self.directive(directive, scope, out)?,
+                Element::Directive(directive) => self.deeper(|this| this.directive(directive, scope, out))?,
             }
             self.spend(out.text.len() - before)?;
             if out.text.len() > VALUE_BYTES {

@@ -78,3 +78,18 @@ fn columns_count_characters_on_a_long_line() {
 fn many_threads_fit_in_a_gibibyte_of_address_space() {
     shell(&project(), "ulimit -v 1048576; RAYON_NUM_THREADS=128 \"$0\" generate; exit $?").exits(0);
 }
+
+#[test]
+fn terraform_counts_blocks_and_directives_towards_its_depth() {
+    let policy = "resource \"databricks_cluster_policy\" \"p\" {\n  definition = CALL\n}\n";
+    let call = "templatefile(\"t.txt\", {})";
+    let template = format!("{}${{{call}}}{}", "%{if true}".repeat(20), "%{endif}".repeat(20));
+    let sandbox = Sandbox::with(&[("main.tf", &policy.replace("CALL", call)), ("t.txt", &template)]);
+    sandbox.run("check").exits(1).says("nests over 128 deep");
+    let (opening, closing) = ("a {\n".repeat(60), "}\n".repeat(61));
+    let cluster = |n| {
+        format!("resource \"databricks_cluster\" \"c{n}\" {{\n{opening}b = databricks_cluster.c{}.x\n{closing}", n + 1)
+    };
+    sandbox.write("main.tf", (0..130).map(cluster).collect::<String>());
+    assert_eq!(sandbox.check("").exits(1).json()["checked"]["clusters"], 130);
+}
