@@ -145,3 +145,75 @@ fn a_broken_export_among_other_files_is_not_taken_for_an_unrelated_one() {
     sandbox.edit("export/clusters.json", "}]", "},]");
     assert_eq!(sandbox.check("--cloud aws").exits(1).only("syntax")["file"], "export/clusters.json");
 }
+
+#[test]
+fn only_an_admin_may_create_any_cluster() {
+    let sandbox = workspace();
+    let entitled =
+        |id: &str, name: &str| json!({"id": id, "userName": name, "entitlements": [{"value": "allow-cluster-create"}]});
+    sandbox.write("export/users.json", json!([entitled("1", "a@x.org"), entitled("2", "b@x.org")]).to_string());
+    sandbox.edit("export/groups.json", r#""admins","#, r#""admins","members":[{"value":"1","$ref":"Users/1"}],"#);
+    finds(&sandbox, &["unrestricted-cluster-create b@x.org"]);
+}
+
+#[test]
+fn a_lax_policy_is_excused_only_while_it_is_a_default_that_nobody_can_use_or_uses() {
+    for (is_default, group, is_used, code) in
+        [(true, "admins", false, 0), (false, "admins", false, 1), (true, "ops", false, 1), (true, "admins", true, 1)]
+    {
+        let sandbox = workspace();
+        let lax = sound_but(json!({"data_security_mode": null})).to_string();
+        let policy = json!({"policy_id": "A1", "name": "Shared", "is_default": is_default, "definition": lax});
+        sandbox.write("export/policies.json", json!([policy]).to_string());
+        sandbox.edit("export/policy-permissions/A1.json", "ops", group);
+        if !is_used {
+            sandbox.write("export/clusters.json", "[]");
+        }
+        assert_eq!(audit(&sandbox).exits(code).json()["excused"], 1 - code, "{is_default} {group} {is_used}");
+    }
+}
+
+#[test]
+fn an_unused_profile_and_a_cloud_that_is_wrong_or_unknown_are_found() {
+    let sandbox = workspace();
+    sandbox.run("audit export --cloud gcp").exits(1).says("cloud-mismatch");
+    sandbox.write("export/instance-profiles.json", json!([{"instance_profile_arn": "arn:a"}]).to_string());
+    finds(&sandbox, &["instance-profile arn:a"]);
+    sandbox.write("export/catalogs.json", "[]");
+    audit(&sandbox).only("instance-profile");
+    sandbox.edit("export/metastore.json", r#""cloud":"aws","#, "");
+    audit(&sandbox).exits(1).only("cloud-unknown");
+    sandbox.write("brickguard.yml", "version: 1\nclod: aws");
+    audit(&sandbox).exits(1).says("invalid-spec");
+}
+
+#[test]
+fn each_kind_of_drift_in_compute_is_found() {
+    let sandbox = workspace();
+    sandbox.run("import export --cloud aws").exits(0);
+    let deploy = |changes: Value, limit: Value| {
+        let definition = sound_but(changes).to_string();
+        let policy =
+            json!({"policy_id": "A1", "name": "Shared", "definition": definition, "max_clusters_per_user": limit});
+        let default =
+            json!({"policy_id": "B2", "name": "Other", "is_default": true, "definition": sound().to_string()});
+        sandbox.write("export/policies.json", json!([policy, default]).to_string());
+        audit(&sandbox)
+    };
+    sandbox.write(
+        "export/policy-permissions/B2.json",
+        sandbox.read("export/policy-permissions/A1.json").replace("A1", "B2"),
+    );
+    let name = |rule: Value| json!({"cluster_name": rule});
+    let free = json!({"type": "unlimited", "isOptional": true});
+    assert_eq!(deploy(name(free), Value::Null).rules(), [""; 0]);
+    deploy(json!({}), json!(3)).exits(1).says("`max_clusters_per_user` is 3");
+    deploy(name(json!({"type": "unlimited"})), Value::Null).exits(1).says("refuses clusters that the spec admits");
+    deploy(name(json!({"type": "unlimited", "isOptional": true, "defaultValue": "a"})), Value::Null)
+        .exits(1)
+        .says("other defaults");
+    deploy(name(json!({"type": "regex", "pattern": "(?!a).*", "isOptional": true})), Value::Null)
+        .says("cannot be compared");
+    sandbox.write("brickguard.yml", sandbox.read("brickguard.yml") + "\nwarehouses: {bi: {}}\n");
+    deploy(json!({}), Value::Null).exits(1).says("the warehouse `bi-default` is in the spec and not in the export");
+}

@@ -196,3 +196,49 @@ fn what_a_policy_supplies_is_the_clusters_fault_unless_the_run_checks_that_polic
         assert_eq!(run.only("access-mode")["file"], file);
     }
 }
+
+#[test]
+fn a_required_attribute_that_no_cluster_here_can_set_is_only_a_warning() {
+    for (path, code) in [("aws_attributes.zone_id", 1), ("gcp_attributes.zone_id", 0), ("zone", 0)] {
+        let project = clusters(&format!("{path}: {{type: unlimited}}"), &[("NODE", REFUSED)]);
+        project.check("").exits(code).only(REFUSED);
+    }
+}
+
+#[test]
+fn a_rule_that_is_unknown_as_a_whole_may_require_its_attribute() {
+    for (rule, count) in [
+        ("'${var.map}'", 1),
+        ("{type: '${var.v}'}", 1),
+        ("{type: regex}", 1),
+        ("{type: regex, pattern: '(?!a).*', isOptional: true}", 0),
+    ] {
+        let findings = clusters(&format!("cluster_name: {rule}"), &[("NODE", "")]).check("").findings();
+        let own = findings.iter().filter(|finding| finding["subject"] == "etl/c0" && finding["rule"] == UNCHECKED);
+        assert_eq!(own.count(), count, "{rule}");
+    }
+}
+
+#[test]
+fn a_policy_supplies_its_pool_but_no_item_of_an_array() {
+    let rules = "cluster_type: {type: fixed, value: job}, dbus_per_hour: {type: range, maxValue: 9},
+          init_scripts.*.s3.destination: {type: fixed, value: a}, autotermination_minutes: {type: unlimited, isOptional: true, defaultValue: 20}";
+    let project = clusters(
+        rules,
+        &[
+            ("num_workers: 1, apply_policy_default_values: false", UNCHECKED),
+            ("NODE", REFUSED),
+            ("instance_pool_id: b", "policy-violation"),
+        ],
+    );
+    let policy = project.read("policy.yml");
+    let (head, tail) =
+        (policy.split_once(r#""node_type_id""#).unwrap().0, policy.split_once(r#""worker_node"#).unwrap().1);
+    let pools = "instance_pool_id: {type: fixed, value: a}, driver_instance_pool_id: {type: fixed, value: a}";
+    project.write("policy.yml", format!("{head}{pools}, \"worker_node{tail}"));
+    project.write(
+        "brickguard.yml",
+        "version: 1\ncloud: aws\nguardrails: {max_dbus_per_hour: 9}\nrules: {ambiguous-definition: off}",
+    );
+    finds_as_marked(&project, "").says("no DBU rate for a pool's machines").says("clusters without a pool");
+}

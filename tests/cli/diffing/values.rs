@@ -81,6 +81,8 @@ fn one_attribute_is_compared_within_its_domain() {
         (count, range(0.5, 2.5), allowlist(json!([2, 1])), "equivalent"),
         (count, range(-5.0, 1.0), regex("[01]"), "equivalent"),
         (count, range(1.0, 3.0), range(0.0, 3.0), "wider"),
+        (count, range(4.0, 9.0), range(2.0, 9.0), "wider"),
+        (count, blocklist(json!([0, 1, 5])), blocklist(json!([0, 1])), "wider"),
         (count, range(0.0, 3.0), blocklist(json!([4])), "wider"),
         (count, range(1.0, 20_000.0), regex("[1-9][0-9]*"), "unknown"),
         (count, regex("[1-9][0-9]*"), unlimited(), "wider"),

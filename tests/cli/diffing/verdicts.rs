@@ -127,3 +127,12 @@ fn a_moving_version_may_be_one_that_was_blocked() {
     assert_eq!(diff(old.clone(), json!({"spark_version": fixed("auto:prev-lts")}))["verdict"], "unknown");
     assert_eq!(diff(old, json!({"spark_version": fixed("17.3.x-scala2.13")}))["verdict"], "narrower");
 }
+
+#[test]
+fn a_secret_is_redacted_if_either_side_is_an_export() {
+    let with = |secret: &str| sound(json!({"spark_env_vars.TOKEN": fixed(secret)}));
+    let export = json!({"policy_id": "1", "name": "n", "definition": with("hunter2")});
+    let sandbox = Sandbox::with(&[("a.json", &pretty(&export)), ("b.json", &pretty(&with("hunter3")))]);
+    let report = sandbox.run("diff a.json b.json --format json").says("incomparable").stdout;
+    assert!(!report.contains("hunter"), "{report}");
+}

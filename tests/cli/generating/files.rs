@@ -79,3 +79,18 @@ fn a_manifest_cannot_reach_outside() {
     sandbox.run("generate --force").exits(1).says(".manifest:2");
     assert_eq!(sandbox.read("brickguard.yml"), SPEC);
 }
+
+#[test]
+fn a_generated_file_that_is_named_brings_in_the_spec_unless_it_is_a_bare_policy() {
+    let sandbox = generated();
+    sandbox.edit("brickguard.yml", "max_workers: 8", "max_workers: 9");
+    sandbox.check(POLICY).exits(0);
+    assert_eq!(sandbox.check("generated/bundle").exits(1).rules(), ["generated-outdated"]);
+
+    // A spec that generates nothing hides no other file's faults.
+    sandbox.edit("brickguard.yml", "groups: [analysts]", "template: missing");
+    sandbox.write("own.json", sandbox.read(POLICY).replace("SINGLE_USER", "NONE"));
+    assert_eq!(sandbox.check("").exits(1).only("access-mode")["file"], "own.json");
+    sandbox.edit(POLICY, "SINGLE_USER", "NONE");
+    sandbox.check(POLICY).exits(1).only("access-mode");
+}

@@ -210,3 +210,25 @@ proptest! {
 
 const WORDS: &str = "GRANT SELECT ON|REVOKE ALL ON|CREATE|ALTER|DROP|USE|SET|TAG ON|COLUMN|TABLE|SCHEMA|CATALOG|METASTORE|\
     EXTERNAL LOCATION|TO|FROM|OWNER TO|RENAME TO|MASK|LOCATION|URL|OPTIONS|path|TAGS|IDENTIFIER(|(|)|,|.|;|a|a.b|a.b.c|'é'|'|`|\\|${|}|BEGIN|VACUUM";
+
+#[test]
+fn a_managed_location_is_not_excused_by_the_root_or_by_a_neighbouring_environment() {
+    let spec = |dev: &str| {
+        format!(
+            "version: 1\ncloud: gcp\nworkspaces: [1]\nenvironments: {{dev: {dev}, prod: {{}}}}
+principals: {{groups: {{ops: {{members: [a@x.org, b@x.org]}}}}}}
+governance: {{deployer: d@x.org, storage_admins: ops, metastore_root: 'gs://root'}}
+storage:
+  credentials:\n    key_${{env}}: {{scope: 'gs://b'}}
+  locations:\n    lake_${{env}}: {{url: 'gs://b/${{env}}', credential: 'key_${{env}}', purpose: managed-storage}}\n"
+        )
+    };
+    let sql = |path: &str| format!("CREATE CATALOG c MANAGED LOCATION '{path}'; ALTER CATALOG c OWNER TO ops");
+    let rules = |spec: &str, sql: &str| {
+        crate::sandbox::Sandbox::with(&[("brickguard.yml", spec), ("own.sql", sql)]).check("").rules()
+    };
+    assert_eq!(rules(&spec("{}"), &sql("gs://b/prod/c")), [""; 0]);
+    assert_eq!(rules(&spec("{}"), &sql("gs://root/c")), ["managed-location"]);
+    let astray = spec("{catalogs: {x: {owner: ops, managed_location: 'gs://b/prod/x'}}}");
+    assert_eq!(rules(&astray, &sql("gs://b/prod/c")), ["managed-location"]);
+}

@@ -245,79 +245,38 @@ fn a_custom_guardrail_is_held_by_what_a_policy_admits() {
 }
 
 #[test]
-fn the_api_object_is_read_to_its_limits() {
-    let (rules, family) = (sound(json!({})), "policy_family_id");
-    let libraries = |count| vec![json!({"jar": "a"}); count];
-    for (fields, expected) in [
-        (
-            json!({"name": "n".repeat(100), "description": "d".repeat(1000), "libraries": libraries(500), "max_clusters_per_user": 1}),
-            "",
-        ),
-        (json!({family: "", "policy_family_definition_overrides": " {} "}), ""),
-        (json!({family: null, "policy_family_definition_overrides": {}}), ""),
-        (json!({"name": ""}), "invalid-definition error"),
-        (json!({"description": "d".repeat(1001)}), "invalid-definition error"),
-        (json!({"libraries": libraries(501)}), "invalid-definition error"),
-        (json!({"max_clusters_per_user": 1.5}), "invalid-definition error"),
-        (json!({"descripton": "d"}), "invalid-definition warning"),
-        (json!({"policy_family_definition_override": "{}"}), "invalid-definition error"),
-        (json!({"policy_family_definition_overrides": {"num_workers": fixed(9)}}), "unchecked warning"),
-        (json!({family: "f", "description": "d"}), "invalid-definition error"),
-        (json!({family: "f", "definition": rules.to_string()}), "invalid-definition error"),
-        (json!({"definition": [rules]}), "invalid-definition error"),
-        (json!({"definition": ""}), "invalid-definition error"),
-    ] {
-        let mut object = json!({"name": "n", "definition": rules});
-        object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        let findings = check(&object, "--cloud azure p.json").findings();
-        let shown =
-            findings.iter().map(|f| format!("{} {}", f["rule"].as_str().unwrap(), f["severity"].as_str().unwrap()));
-        assert_eq!(shown.collect::<Vec<_>>().join(", "), expected, "{fields}");
-    }
+fn a_broken_guardrail_is_put_in_words() {
+    let own = json!({"cluster_name": fixed("a b"), VERSION: optional(blocklist(json!(["13"])))});
+    let says = |rule: Value, words: &str| {
+        let message =
+            format!("custom-guardrail: allows only \"a b\" for `cluster_name`, but the policy allows {words}");
+        (json!({"cluster_name": rule, VERSION: forbidden()}), message)
+    };
+    let rows = [
+        says(forbidden(), "no value"),
+        says(fixed(""), "only \"\""),
+        says(optional(allowlist(json!(["a-1", "b"]))), "one of a-1, b, or none"),
+        says(allowlist((1..=8).collect()), "one of 1, 2, 3, 4, 5, 6, 7, 8"),
+        says(blocklist((1..=10).collect()), "anything but 1, 2, 3, 4, 5, 6, 7, 8 and 2 more"),
+        (only_for("dlt", json!({VERSION: optional(allowlist(json!(["auto:latest"])))})), String::new()),
+    ];
+    let rows: Vec<_> = rows.iter().map(|(changes, found)| (changes.clone(), found.as_str())).collect();
+    finds(&json!({"custom": {"own": own}}).to_string(), &rows);
 }
 
 #[test]
-fn the_slightest_policy_in_a_directory_is_recognised() {
-    let rule = json!({"num_workers": fixed(1)});
-    let policies = [
-        json!({"num_workers": {}}),
-        json!({DBUS: 10}),
-        json!({"spark_conf.a": {"type": "Fixed", "value": "a"}}),
-        json!({"spark_confs.a": {"type": "whitelist", "values": ["a"]}}),
-        json!({"spark_confs.a": {"type": "blacklist", "values": ["a"]}}),
-        json!({"unheard.of": fixed(1)}),
-        json!({"definition": "{}"}),
-        json!({"definition": {}}),
-        json!({"definition": [rule]}),
-        json!({"definition": rule.to_string()}),
-        json!({"definition": "{\"cluster_type\": \"fixed\"}"}),
-        json!({"definition": "{\"node_type_id\": {\"type\": \"?\"}}"}),
-        json!({"definition": "?", "policy_id": "1"}),
-        json!({"Definition": rule}),
-        json!({"policy_family_id": "f"}),
-        json!([rule]),
-    ];
-    let others = [
-        json!({}),
-        json!({"num_workers": 1}),
-        json!({"colour": fixed("red")}),
-        json!({"a.b": {"type": "range", "step": 1}}),
-        json!({"a.b": {"value": 1}}),
-        json!({"definition": "a fixed idea"}),
-        json!({"definition": "spark_version"}),
-        json!({"Definition": "a word"}),
-        json!({"default": rule.to_string().replace("num_", "")}),
-    ];
-    for (folder, files, is_policy) in [("policies", &policies[..], true), ("others", &others[..], false)] {
-        let sandbox = Sandbox::with(&[("good.json", &pretty(&sound(json!({}))))]);
-        files.iter().enumerate().for_each(|(at, file)| sandbox.write(&format!("{folder}/{at}.json"), pretty(file)));
-        let findings = sandbox.check("--cloud azure").findings();
-        for (at, file) in files.iter().enumerate() {
-            let fails = |f: &Value| f["file"] == format!("{folder}/{at}.json") && f["severity"] == "error";
-            assert_eq!(findings.iter().any(fails), is_policy, "{file}");
-        }
-    }
-    for text in ["{}", r#"{"colour": {"type": "fixed", "value": "red"}}"#, r#"{"num_workers": {"max": 1}}"#] {
-        Sandbox::with(&[("p.json", text)]).check("--cloud azure p.json").exits(1).says("auto-termination");
-    }
+fn a_witness_is_given_only_when_it_is_sure_and_shows_all_that_it_needs() {
+    let witness = |changes: Value, rule: &str| {
+        let spec = "version: 1\ncloud: azure\nguardrails: {max_dbus_per_hour: 30}";
+        Sandbox::with(&[("brickguard.yml", spec), ("p.json", &pretty(&sound(changes)))]).check("").only(rule)["witness"]
+            .clone()
+    };
+    let foreign = regex("(?!x).*");
+    assert!(witness(json!({MODE: null, "cluster_name": foreign}), "access-mode").is_null());
+    let sure =
+        witness(json!({MODE: null, "cluster_name": optional(foreign), VERSION: {"type": "unlimited"}}), "access-mode");
+    assert_eq!(json!([sure[MODE], sure[VERSION], sure["photon"]]), json!(["NONE", "17.3.x-scala2.13", null]));
+    assert_eq!(witness(only_for("dlt", json!({})), "cost-ceiling")["photon"], true);
+    let job = witness(only_for("job", json!({"runtime_engine": forbidden()})), "cost-ceiling");
+    assert_eq!(json!([job[VERSION], job["photon"]]), json!(["14.3.x-photon-scala2.12", null]));
 }

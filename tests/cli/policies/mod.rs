@@ -2,6 +2,7 @@
 
 mod definitions;
 mod discovery;
+mod documents;
 mod edges;
 mod excuses;
 mod guardrails;
