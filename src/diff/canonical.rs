@@ -33,7 +33,9 @@ fn rule(path: &str, allowed: &Allowed, skus: Skus) -> Json {
     let domain = attr::domain(path);
     let is_all =
         |names: &Values| Allowed::required(allowed.values.clone()).is_within(&Allowed::required(names.clone()), domain);
-    let spelled_out = allowed.values.names().filter(|names| names.len() <= 64).map(Values::only).filter(is_all);
+    let is_few =
+        matches!(&allowed.values, Values::Matching(pattern) if pattern.count().is_some_and(|count| count <= 64));
+    let spelled_out = is_few.then(|| allowed.values.names()).flatten().map(Values::only).filter(is_all);
     let finite = |n: f64| n.is_finite().then_some(Scalar::Number(n));
     let mut rule = match spelled_out.as_ref().unwrap_or(&allowed.values) {
         _ if allowed.is_forbidden() => return json!({"type": "forbidden"}),

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -123,10 +124,10 @@ impl<'a> Current<'a> {
             for (at, entry) in same.iter().enumerate() {
                 let mut name = if same.len() > 1 { format!("{name} in {}", stem(&entry.path)) } else { name.clone() };
                 name.extend(policies.contains_key(&name).then(|| format!(" ({})", at + 1)));
-                policies.insert(name, (canonical::of(entry.placed()), entry.skus));
+                policies.insert(name, entry.placed());
             }
         }
-        policies
+        policies.into_par_iter().map(|(name, placed)| (name, (canonical::of(placed), placed.1))).collect()
     }
 
     fn guardrails(&self) -> Facts {

@@ -118,7 +118,8 @@ impl Policy {
             // Databricks chooses machines for a pipeline that names none.
             self.allowed(path).is_forbidden() && !(path == attr::NODE && shape.kind == Kind::Pipeline)
         });
-        forbidden.or_else(|| self.elements.keys().map(Text::as_str).find(|path| self.shuts_out(path, shape)))
+        let mut required = self.elements.iter().filter(|(_, own)| !own.allowed.absent).map(|(path, _)| path.as_str());
+        forbidden.or_else(|| required.find(|path| self.shuts_out(path, shape)))
     }
 
     fn forces_single_node(&self) -> bool {

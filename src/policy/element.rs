@@ -25,9 +25,13 @@ pub struct Element {
 
 impl Element {
     pub fn read(path: &str, key_span: Span, node: Node, findings: &mut Vec<Finding>) -> Element {
-        let mut reader = Reader { path, domain: attr::domain(path), node: &node, findings };
+        let mut parts = [None; KEYS.len()];
+        for entry in node.entries().iter().filter(|entry| !entry.node.is_null()) {
+            slot(&entry.key).into_iter().for_each(|at| parts[at] = Some(&entry.node));
+        }
+        let mut reader = Reader { path, domain: attr::domain(path), node: &node, parts, findings };
         let read = reader.allowed();
-        let (broken, fixed) = (read.is_none(), node.get("type").and_then(Node::as_str) == Some("fixed"));
+        let (broken, fixed) = (read.is_none(), reader.get("type").and_then(Node::as_str) == Some("fixed"));
         let mut allowed = read.unwrap_or_else(|| {
             Allowed::optional(Values::unknown(
                 node.to_json().to_string(),
@@ -78,10 +82,17 @@ fn add_aliases(values: &mut Values) -> Vec<Scalar> {
     added
 }
 
+#[inline]
+fn slot(key: &str) -> Option<usize> {
+    KEYS.iter().position(|known| *known == key)
+}
+
 struct Reader<'a> {
     path: &'a str,
     domain: Domain,
     node: &'a Node,
+    /// In the order of [`KEYS`]. A null counts as left out, as Terraform writes it.
+    parts: [Option<&'a Node>; KEYS.len()],
     findings: &'a mut Vec<Finding>,
 }
 
@@ -96,9 +107,9 @@ impl<'a> Reader<'a> {
         None
     }
 
-    /// A null counts as left out, as Terraform writes it.
+    #[inline]
     fn get(&self, key: &str) -> Option<&'a Node> {
-        self.node.get(key).filter(|node| !node.is_null())
+        self.parts[slot(key)?]
     }
 
     fn need(&mut self, kind: &str, key: &str) -> Option<&'a Node> {
@@ -108,7 +119,7 @@ impl<'a> Reader<'a> {
 
     fn allowed(&mut self) -> Option<Allowed> {
         let node = self.node;
-        if let Some(unknown) = node.as_unknown().or_else(|| node.get("type")?.as_unknown()) {
+        if let Some(unknown) = node.as_unknown().or_else(|| self.get("type")?.as_unknown()) {
             return Some(Allowed::optional(Values::unknown(node.to_json().to_string(), &unknown.reason)));
         }
         let kind = self.kind()?;
@@ -122,7 +133,7 @@ impl<'a> Reader<'a> {
         self.keys(kind, own_keys)?;
         let optional = self.flag("isOptional")?;
         self.flag("hidden")?;
-        let parts = own_keys.iter().filter_map(|key| node.get(key));
+        let parts = own_keys.iter().filter_map(|key| self.get(key));
         let values = match parts.flat_map(|part| [part].into_iter().chain(part.items())).find_map(Node::as_unknown) {
             Some(unknown) => {
                 let parts: Vec<_> = own_keys.iter().filter_map(|key| node.get(key)).collect();
@@ -144,6 +155,9 @@ impl<'a> Reader<'a> {
             let help = "Databricks saves such a policy, and then no cluster starts; add `type`";
             return self.invalid(&node.span, "has no `type`", help);
         };
+        if let Some(known) = TYPES.into_iter().find(|kind| written.as_str() == Some(kind)) {
+            return Some(known);
+        }
         let name = written.scalar_text().unwrap_or_default();
         let renamed =
             [("whitelist", "allowlist"), ("blacklist", "blocklist")].into_iter().find(|(old, _)| *old == name);
@@ -152,18 +166,15 @@ impl<'a> Reader<'a> {
             self.report(Rule::AmbiguousDefinition, &written.span, &problem, format!("write `{new}`"));
             return Some(new);
         }
-        let known = TYPES.into_iter().find(|kind| *kind == name);
-        known.or_else(|| {
-            self.invalid(&written.span, &format!("has the unknown type `{name}`"), did_you_mean(&name, &TYPES))
-        })
+        self.invalid(&written.span, &format!("has the unknown type `{name}`"), did_you_mean(&name, &TYPES))
     }
 
     fn keys(&mut self, kind: &str, own: &[&str]) -> Option<()> {
         let limiting = !matches!(kind, "fixed" | "forbidden");
-        for entry in self.node.entries().iter().filter(|entry| !entry.node.is_null()) {
+        for entry in self.node.entries().iter().filter(|entry| !entry.node.is_null() && entry.key != "type") {
             let (key, span) = (entry.key.as_str(), &entry.key_span);
             let idle = key == "isOptional" && (kind == "forbidden" || entry.node.as_bool() == Some(false));
-            if own.contains(&key) || matches!(key, "type" | "hidden") || idle {
+            if own.contains(&key) || key == "hidden" || idle {
                 continue;
             }
             match key {

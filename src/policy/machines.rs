@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::attribute as attr;
 use super::cost::{no_rate, rate, total};
 use super::search::{Escape, Outcome};
-use super::sets::{Domain, Pattern, Region, Scalar, Undecided, Values};
+use super::sets::{Pattern, Region, Scalar, Undecided, Values};
 use super::{Cluster, Kind, Policy, Shape, Sizing, Supply};
 use crate::sku::{NodeType, Skus};
 
@@ -286,6 +286,6 @@ fn dbu(machine: &Machine) -> f64 {
 }
 
 pub(super) fn is_coupled(path: &str) -> bool {
-    attr::known(path) == Some(Domain::Name) && path != attr::VERSION
-        || matches!(path, attr::WORKERS | attr::MIN_WORKERS | attr::MAX_WORKERS | attr::DBUS | attr::CLUSTER_TYPE)
+    matches!(path, attr::NODE | attr::DRIVER_NODE | attr::POOL | attr::DRIVER_POOL | attr::DBUS | attr::CLUSTER_TYPE)
+        || matches!(path, attr::WORKERS | attr::MIN_WORKERS | attr::MAX_WORKERS)
 }

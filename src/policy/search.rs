@@ -73,17 +73,23 @@ impl Policy {
         if !(Search { policy: self, shape, escape, skus }).fill(&mut cluster)? {
             return Ok(None);
         }
-        let extra = escape.map(|escape| escape.path).filter(|path| !self.elements.contains_key(*path));
+        let is_extra = |escape: &Escape| !self.elements.contains_key(escape.path);
+        let extra = escape.filter(is_extra).map(|escape| (escape.path, self.allowed(escape.path)));
         let mut confirmed = self.unseen.is_none();
-        for path in self.elements.keys().map(|path| path.as_str()).chain(extra) {
-            confirmed &= !self.requires(path) || !self.allowed(path).values.is_unknown();
-            if is_coupled(path) || !shape.has(path) || self.may_omit(path, escape) || cluster.get(path).is_some() {
+        for (path, allowed) in self.elements.iter().map(|(path, own)| (path.as_str(), &own.allowed)).chain(extra) {
+            confirmed &= allowed.absent || !allowed.values.is_unknown();
+            let escapes = escape.is_some_and(|escape| escape.path == path);
+            let may_omit = if escapes { self.may_omit(path, escape) } else { allowed.absent };
+            let is_set = matches!(path, attr::ENGINE | attr::VERSION) && cluster.get(path).is_some();
+            if may_omit || is_set || is_coupled(path) || !shape.has(path) {
                 continue;
             }
-            match self.value_for(path, &cluster, escape, skus)? {
-                Some(value) => cluster.set(path, value),
-                None => return Ok(None),
-            }
+            let value = match &allowed.values {
+                Values::Only(listed) if listed.len() == 1 && !escapes => Some(listed[0].clone()),
+                _ => self.value_for(path, &cluster, escape, skus)?,
+            };
+            let Some(value) = value else { return Ok(None) };
+            cluster.set(path, value);
         }
         confirmed = confirmed && self.verdict(&cluster, skus) != Some(Certainty::Refused);
         Ok(Some(Found { cluster, confirmed, sensitive: self.is_sensitive() }))

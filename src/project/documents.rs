@@ -42,7 +42,9 @@ pub fn read(path: &Path, named: bool, project: &Project) -> Read {
     };
     let mut others = Vec::new();
     for root in parsed.documents.into_iter().filter(|root| !root.is_null()) {
-        if terraform::is_plan(&root) {
+        if Document::has_typed_rule(&root) && root.get("definition").is_none() {
+            read.policies.push(Document::bare(root, &mut read.findings));
+        } else if terraform::is_plan(&root) {
             read.is_plan = true;
             read.findings.extend(terraform::failure(&root));
             read.deployments

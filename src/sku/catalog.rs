@@ -1,5 +1,6 @@
 //! One cloud's node types, and their CSV form.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -25,43 +26,39 @@ const COLUMNS: [&str; 12] = [
 ];
 
 pub struct Catalog {
-    types: Vec<NodeType>,
+    types: Cow<'static, [NodeType]>,
     index: FxHashMap<Text, usize>,
     by_rate: OnceLock<Vec<usize>>,
     by_size: OnceLock<Vec<usize>>,
 }
 
 impl Catalog {
-    pub fn new(types: Vec<NodeType>) -> Self {
+    pub fn new(types: impl Into<Cow<'static, [NodeType]>>) -> Self {
+        let types = types.into();
         let index = types.iter().enumerate().map(|(at, node)| (node.id.clone(), at)).collect();
         Self { types, index, by_rate: OnceLock::new(), by_size: OnceLock::new() }
     }
 
-    /// Parsed on first use.
+    /// Indexed on first use.
     pub fn embedded(cloud: Cloud) -> &'static Catalog {
-        static PARSED: [OnceLock<Catalog>; 3] = [const { OnceLock::new() }; 3];
-        let text = match cloud {
-            Cloud::Aws => include_str!("../../cloud-catalogs/aws.csv"),
-            Cloud::Azure => include_str!("../../cloud-catalogs/azure.csv"),
-            Cloud::Gcp => include_str!("../../cloud-catalogs/gcp.csv"),
-        };
-        PARSED[cloud as usize].get_or_init(|| Self::new(rows(text, cloud).expect("a test reads each embedded catalog")))
+        static INDEXED: [OnceLock<Catalog>; 3] = [const { OnceLock::new() }; 3];
+        INDEXED[cloud as usize].get_or_init(|| Self::new(super::embedded::TYPES[cloud as usize]))
     }
 
     pub fn read(source: &Arc<Source>, cloud: Cloud) -> Result<Catalog, Finding> {
-        rows(&source.text, cloud).map(Self::new).map_err(|(line, message)| {
-            Finding::new(Rule::Syntax, &Span::new(source, source.line_range(line + 1)), message)
-        })
+        rows(&source.text, cloud)
+            .map(Self::new)
+            .map_err(|(at, message)| Finding::new(Rule::Syntax, &Span::new(source, at..at), message))
     }
 
     /// This workspace list, completed from the embedded one. What it lacks is known not to be offered.
     pub fn over(mut self, embedded: &Catalog) -> Catalog {
-        for known in &embedded.types {
+        for known in embedded.types() {
             let Some(&at) = self.index.get(&known.id) else {
-                self.types.push(NodeType { databricks: Some(false), ..known.clone() });
+                self.types.to_mut().push(NodeType { databricks: Some(false), ..known.clone() });
                 continue;
             };
-            let own = &mut self.types[at];
+            let own = &mut self.types.to_mut()[at];
             macro_rules! complete {
                 ($($field:ident)*) => {$(own.$field = own.$field.or(known.$field);)*};
             }
@@ -96,7 +93,7 @@ impl Catalog {
     pub fn same_size(&self, other: &NodeType) -> impl Iterator<Item = &NodeType> {
         let order = self.by_size.get_or_init(|| {
             let mut order: Vec<usize> = (0..self.types.len()).filter(|&at| self.types[at].is_offered()).collect();
-            order.sort_by_key(|&at| self.types[at].size());
+            order.sort_by_cached_key(|&at| self.types[at].size());
             order
         });
         let size = other.size();
@@ -112,6 +109,7 @@ impl Catalog {
         ranked.into_iter().take(count).map(|(_, node)| node).collect()
     }
 
+    /// No cell needs quotes.
     pub fn to_csv(&self) -> String {
         let cell = |value: &serde_json::Value| match value {
             serde_json::Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
@@ -123,37 +121,29 @@ impl Catalog {
     }
 }
 
-/// No cell holds a comma or a quote, so splitting is all the CSV there is to read; every run pays for it.
-fn cells(line: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let ends = line.bytes().enumerate().filter(|(_, byte)| *byte == b',').map(|(at, _)| at).chain([line.len()]);
-    ends.map(move |end| {
-        let cell = line[std::mem::replace(&mut start, end + 1)..end].trim_ascii();
-        cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
-    })
-}
-
-/// The error is a line, from 0, and a message.
+/// The error is a byte offset and a message.
 fn rows(text: &str, cloud: Cloud) -> Result<Vec<NodeType>, (usize, String)> {
-    let mut lines = text.lines().enumerate().filter(|(_, line)| cells(line).any(|cell| !cell.is_empty()));
-    let (top, header) = lines.next().unwrap_or_default();
-    let columns: Vec<_> =
-        cells(header).map(|cell| COLUMNS.iter().position(|name| cell.eq_ignore_ascii_case(name))).collect();
-    if let Some(missing) = (0..COLUMNS.len()).find(|&column| !columns.contains(&Some(column))) {
-        return Err((top, format!("the header has no column `{}`; columns are separated by commas", COLUMNS[missing])));
+    let malformed = |error: csv::Error| (error.position().map_or(0, |at| at.byte() as usize), error.to_string());
+    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let header = reader.headers().map_err(malformed)?;
+    let (mut places, width) = ([0; COLUMNS.len()], header.len());
+    for (place, name) in places.iter_mut().zip(COLUMNS) {
+        *place = (header.iter().position(|cell| cell.trim().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| (0, format!("the header has no column `{name}`; columns are separated by commas")))?;
     }
-    let mut types = Vec::with_capacity(text.len() / 56);
-    for (number, line) in lines {
-        let (mut own, mut found) = ([""; COLUMNS.len()], cells(line));
-        for (column, cell) in columns.iter().zip(found.by_ref()) {
-            column.iter().for_each(|&column| own[column] = cell);
+    let (mut types, mut record) = (Vec::new(), csv::StringRecord::new());
+    while reader.read_record(&mut record).map_err(malformed)? {
+        let cells = places.map(|at| record.get(at).unwrap_or_default().trim_ascii());
+        let offset = record.position().map_or(0, |position| position.byte() as usize);
+        // The reader places a record at the line ends before it.
+        let offset = text.len() - text[offset..].trim_start().len();
+        if record.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
+            return Err((offset, "the row has more cells than the header; write decimals with a point".into()));
         }
-        if found.any(|cell| !cell.is_empty()) {
-            return Err((number, "the row has more cells than the header; write decimals with a point".into()));
+        if cells.iter().any(|cell| !cell.is_empty()) {
+            let refuse = |at: usize| (offset, format!("`{}` is not a value for `{}`", cells[at], COLUMNS[at]));
+            types.push(row(cells, cloud).map_err(refuse)?);
         }
-        types.push(
-            row(own, cloud).map_err(|at| (number, format!("`{}` is not a value for `{}`", own[at], COLUMNS[at])))?,
-        );
     }
     if types.is_empty() { Err((0, "the catalog lists no node types".into())) } else { Ok(types) }
 }
@@ -191,11 +181,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn embedded_catalogs_survive_a_round_trip_and_share_no_name() {
+    fn embedded_catalogs_equal_their_files_and_share_no_name() {
         for cloud in Cloud::ALL {
             let catalog = Catalog::embedded(cloud);
-            let again = Catalog::read(&Source::new("x.csv", catalog.to_csv()), cloud).unwrap();
-            assert_eq!(serde_json::json!(again.types), serde_json::json!(catalog.types));
+            let file = format!("{}/cloud-catalogs/{}.csv", env!("CARGO_MANIFEST_DIR"), cloud.id());
+            for text in [std::fs::read_to_string(file).unwrap(), catalog.to_csv()] {
+                let read = Catalog::read(&Source::new("x.csv", text), cloud).unwrap();
+                assert_eq!(serde_json::json!(read.types), serde_json::json!(catalog.types));
+            }
             let elsewhere = |id| Cloud::ALL.iter().any(|&c| c != cloud && Catalog::embedded(c).get(id).is_some());
             assert!(catalog.types.len() > 500 && !catalog.types.iter().any(|node| elsewhere(&node.id)));
         }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod cloud;
+mod embedded;
 mod node_type;
 mod selector;
 mod skus;

@@ -205,7 +205,7 @@ impl Map {
     fn position(&self, key: &str) -> Option<usize> {
         match &self.index {
             Some(index) => index.get(key).copied(),
-            None => self.entries.iter().position(|entry| entry.key.len() == key.len() && entry.key == key),
+            None => self.entries.iter().position(|entry| entry.key == key),
         }
     }
 

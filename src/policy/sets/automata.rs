@@ -6,7 +6,7 @@ use regex_automata::Anchored;
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::start;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Pattern, Undecided};
 use crate::source::{Text, limits};
@@ -108,7 +108,25 @@ fn alphabet(walks: &[Walk], excluded: &[&str]) -> Vec<u8> {
     alphabet
 }
 
-/// The matches that are spelled like a node type, sorted; `None` if there are too many.
+/// How many matches are spelled like a node type; `None` if too many. The language must be finite.
+pub fn count_names(pattern: &Pattern) -> Option<usize> {
+    fn from(state: LazyStateID, walk: &mut Walk, known: &mut FxHashMap<LazyStateID, usize>) -> Option<usize> {
+        if let Some(&count) = known.get(&state) {
+            return Some(count);
+        }
+        let mut count = usize::from(walk.accepts(state)?);
+        for &byte in NAME_BYTES {
+            let next = walk.step(state, byte)?;
+            count += if next.is_dead() { 0 } else { from(next, walk, known)? };
+        }
+        known.insert(state, count);
+        (count <= limits::REGEX_NAMES).then_some(count)
+    }
+    let mut walk = Walk::new(pattern);
+    from(walk.start()?, &mut walk, &mut FxHashMap::default())
+}
+
+/// Those matches, sorted, once they are known to be few.
 pub fn names(pattern: &Pattern) -> Option<Vec<Text>> {
     let mut walk = Walk::new(pattern);
     let (mut names, mut stack) = (Vec::new(), vec![(walk.start()?, Text::default())]);
@@ -130,9 +148,6 @@ pub fn names(pattern: &Pattern) -> Option<Vec<Text>> {
             names.push(text);
         } else if stack.len() == before {
             barren.insert(state);
-        }
-        if names.len() > limits::REGEX_NAMES {
-            break;
         }
     }
     None

@@ -15,11 +15,13 @@ use crate::source::{Text, limits};
 pub struct Pattern {
     pub source: Text,
     pub(super) dfa: DFA,
+    /// No match is longer than a name can be.
     bounded: bool,
     /// Likely a match, found without a search.
     guess: Option<Text>,
     cache: Mutex<Option<Cache>>,
     example: OnceLock<Result<Option<Text>, Undecided>>,
+    count: OnceLock<Option<usize>>,
     names: OnceLock<Option<Vec<Text>>>,
 }
 
@@ -33,10 +35,11 @@ impl Pattern {
         }
         let pattern = Arc::new(Self::compile(source)?);
         let mut recent = recent();
-        if recent.len() >= 256 {
+        if recent.len() >= 2048 {
             recent.clear();
         }
-        recent.insert(source.into(), Arc::clone(&pattern));
+        let is_small = pattern.dfa.get_nfa().memory_usage() < 16 << 10;
+        recent.extend(is_small.then(|| (source.into(), Arc::clone(&pattern))));
         Ok(pattern)
     }
 
@@ -53,10 +56,11 @@ impl Pattern {
         Ok(Pattern {
             source: source.into(),
             dfa: DFA::builder().configure(config).build_from_nfa(nfa).map_err(|_| too_large())?,
-            bounded: hir.properties().maximum_len().is_some(),
+            bounded: hir.properties().maximum_len().is_some_and(|longest| longest <= 512),
             guess: guess(&hir, Text::default()).filter(|text| !text.is_empty()),
             cache: Mutex::default(),
             example: OnceLock::new(),
+            count: OnceLock::new(),
             names: OnceLock::new(),
         })
     }
@@ -80,7 +84,13 @@ impl Pattern {
 
     /// Every match that could name a node type or a pool; `None` if there are too many to call a list.
     pub fn names(&self) -> Option<&[Text]> {
-        self.names.get_or_init(|| self.bounded.then(|| automata::names(self))?).as_deref()
+        self.count()?;
+        self.names.get_or_init(|| automata::names(self)).as_deref()
+    }
+
+    /// How many [`Pattern::names`] there are, at far less cost.
+    pub fn count(&self) -> Option<usize> {
+        *self.count.get_or_init(|| self.bounded.then(|| automata::count_names(self))?)
     }
 }
 
