@@ -46,6 +46,8 @@ CASES: list[tuple[Maker, list[str]]] = [
     (inputs.tables, ["generated; generate", "check"]),
     (inputs.export, ["audit --cloud aws ."]),
 ]
+# One spec cannot hold more personas than fit the limits on a file.
+MOST_PERSONAS = 10_000
 FIXED = [
     "brickguard.yml; init --cloud aws",
     "skus list",
@@ -61,7 +63,7 @@ def run(command: list[str], root: Path) -> tuple[float, float]:
     process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
+    if process.returncode not in ((0, 1) if {"check", "audit"} & set(command) else (0,)):
         sys.exit(f"{command} exited with {process.returncode}")
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
@@ -113,7 +115,8 @@ def main() -> None:
             for size in args.sizes:
                 make(maker, root, size, args.seed)
                 for line in lines:
-                    cells[line] += f" {cell(*measure(binary, line, root, args.runs))} |"
+                    fits = size <= MOST_PERSONAS or "import" not in line and maker is not inputs.personas
+                    cells[line] += f" {cell(*measure(binary, line, root, args.runs))} |" if fits else " |"
                 shutil.rmtree(root)
             for line, row in cells.items():
                 print(f"| {maker.__name__} | `{line.rpartition('; ')[2]}` |{row}", flush=True)

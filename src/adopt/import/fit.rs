@@ -21,19 +21,13 @@ pub struct Fitter<'a> {
     /// The spec without its personas.
     spec: Value,
     cloud: Cloud,
-    catalogs: Catalogs,
+    catalogs: &'a Catalogs,
     templates: Templates<'a>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(spec: Value, cloud: Cloud, files: &'a Files, findings: &mut Vec<Finding>) -> Self {
-        let here = Path::new("");
-        Self {
-            spec,
-            cloud,
-            catalogs: Catalogs::of_project(here, files, findings),
-            templates: Templates::new(here, files),
-        }
+    pub fn new(spec: Value, cloud: Cloud, catalogs: &'a Catalogs, files: &'a Files) -> Self {
+        Self { spec, cloud, catalogs, templates: Templates::new(Path::new(""), files) }
     }
 
     /// The persona's fields. Its definition is the policy's own, defaults and `hidden` included.
@@ -81,7 +75,7 @@ impl<'a> Fitter<'a> {
         let (mut spec, mut findings) = (self.spec.clone(), Vec::new());
         spec["personas"] = json!({"imported": fields});
         let spec = Spec::read(&Source::new(FILE_NAMES[0], yaml::spec(&spec)), &mut findings);
-        let personas = spec.and_then(|spec| persona::all(&spec, &self.catalogs, &self.templates, &mut findings));
+        let personas = spec.and_then(|spec| persona::all(&spec, self.catalogs, &self.templates, &mut findings));
         let rendered = personas.and_then(|mut personas| personas.pop()).filter(|_| findings.is_empty());
         rendered.ok_or_else(|| findings.first().map(|finding| finding.message.clone()).unwrap_or_default())
     }

@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::finding::{Finding, Rule, Severity};
 use crate::project::generated::Generated;
 use crate::project::{Flags, Held, Project};
 use crate::rules::run;
+use crate::sku::Catalogs;
 use crate::source::{Day, Files};
 use crate::spec::{FILE_NAMES, VERSION};
 use fit::Fitter;
@@ -54,10 +56,13 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
     let cloud = options.flags.cloud.or(policies.iter().find_map(|held| held.host));
     let cloud = cloud.context("the cloud is not known; pass --cloud aws, azure or gcp")?;
     let mut spec = json!({"version": VERSION, "cloud": cloud, "guardrails": guardrails(&options.flags)});
-    let fitter = Fitter::new(spec.clone(), cloud, files, &mut imported.findings);
+    let catalogs = Catalogs::of_project(Path::new(""), files, &mut imported.findings);
+    let fit =
+        |fitter: &mut Fitter, held| gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
+    let outcomes: Vec<_> =
+        policies.par_iter().map_init(|| Fitter::new(spec.clone(), cloud, &catalogs, files), fit).collect();
     let mut names = Names::default();
-    for held in &policies {
-        let outcome = gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
+    for (held, outcome) in policies.iter().zip(outcomes) {
         match outcome {
             Ok(fields) => imported.add(held, fields, &mut names),
             Err(refusal) => imported.findings.push(held.claim(refusal)),
@@ -79,7 +84,7 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
     };
     spec["exceptions"] = exceptions.iter().map(exception).collect();
     let text = yaml::spec(&spec);
-    if let Some(error) = errors(&text, options, files).first() {
+    if let Some(error) = if exceptions.is_empty() { None } else { errors(&text, options, files).pop() } {
         bail!("the imported spec would not generate: {}: {}", error.subject, error.message);
     }
     Ok(Imported { spec: Some(text), ..imported })
