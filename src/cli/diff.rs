@@ -45,15 +45,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     let old_path = args.old.as_deref().unwrap_or(new_path);
     let old_flags = Flags { before_plan: args.base.is_none() && old_path == new_path, ..flags.clone() };
     let base = args.base.as_deref().map(git::base).transpose()?;
-    let load = |path: &Path, flags| {
-        let side = Side::load(path, flags, &files);
-        side.map(|side| if let Some(base) = &base { side.within(&base.prefix) } else { side })
-    };
-    let (old, new) = match &base {
-        Some(base) => rayon::join(|| load(base.tree.path(), &old_flags), || load(&base.top, &flags)),
-        None => rayon::join(|| load(old_path, &old_flags), || load(new_path, &flags)),
-    };
-    let (old, new) = (old?, new?);
+    let (from, to) = base.as_ref().map_or((old_path, new_path), |base| (base.tree.path(), &base.top));
+    let mut old = Side::load(from, None, &old_flags, &files)?;
+    let mut new = Side::load(to, Some(&old), &flags, &files)?;
+    if let Some(base) = &base {
+        (old, new) = (old.within(&base.prefix), new.within(&base.prefix));
+    }
     // A change may well repair a file that was broken at the base. What that file holds now then counts as added.
     let problems = [&new.problems[..], if base.is_some() { &[] } else { &old.problems }].concat();
     if !problems.is_empty() {
@@ -64,7 +61,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     ensure!(!old.is_empty() || !new.is_empty(), "found nothing to compare: no policy, bundle, SQL, Terraform or spec");
     // The clusters that use a lone policy file are elsewhere in its project.
     let around = project::find_root(new_path.parent().unwrap_or(new_path)).filter(|_| new.is_policy_file());
-    let users = around.map(|root| Side::load(&root, &flags, &files)).transpose()?;
+    let users = around.map(|root| Side::load(&root, None, &flags, &files)).transpose()?;
     let diff = diff::sides(&old, &new, users.as_ref(), base.as_ref().map_or(&Renames::default(), |base| &base.renames));
     super::print(&report::diff::render(&diff, args.format))?;
     let widens = diff.policies.iter().any(|policy| policy.comparison.verdict.may_widen());

@@ -62,12 +62,17 @@ impl<'a> Entry<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn load(path: &Path, flags: &'a Flags, files: &'a Files) -> Result<Side<'a>> {
+    /// A file that held a policy on the `earlier` side has to be understood, or one that was emptied would pass for removed.
+    pub fn load(path: &Path, earlier: Option<&Side>, flags: &'a Flags, files: &'a Files) -> Result<Side<'a>> {
+        let entries = earlier.map(Side::entries).unwrap_or_default();
+        let held = entries.iter().filter(|entry| matches!(entry.held.origin, Origin::File));
+        let known: rustc_hash::FxHashSet<PathBuf> = held.map(|entry| absolute(&path.join(&entry.path))).collect();
         let is_file = !Path::new(".").join(path).is_dir();
         let root = absolute(if is_file { path.parent().unwrap_or(path) } else { path });
         let (mut parts, mut problems) = (Vec::new(), Vec::new());
         for mut inventory in discover(&[path.into()])? {
             problems.append(&mut inventory.findings);
+            inventory.files.iter_mut().for_each(|file| file.named |= known.contains(&absolute(&file.path)));
             let Some(project) = Project::open(inventory.spec.as_deref(), flags, files, &mut problems) else { continue };
             let generated = Generated::of(&project, false, &mut problems);
             let own = generated.as_ref().filter(|_| inventory.has_spec);

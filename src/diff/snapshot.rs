@@ -95,7 +95,7 @@ fn write_rule(text: &mut String, path: &str, rule: &Json) {
 impl<'a> Current<'a> {
     /// A project with a spec of its own below `root` has its own snapshot, and is left out.
     pub fn load(root: &Path, flags: &'a Flags, files: &'a Files) -> anyhow::Result<Current<'a>> {
-        let mut side = Side::load(root, flags, files)?;
+        let mut side = Side::load(root, None, flags, files)?;
         let own = crate::project::find_spec(root).map(|spec| source::absolute(&spec));
         side.parts.retain(|part| part.inventory.spec.as_deref().map(source::absolute) == own);
         Ok(Current { side })

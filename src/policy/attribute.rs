@@ -155,6 +155,11 @@ impl<'a> Indexed<'a> {
         (index == "*" || index.parse::<u32>().is_ok()).then_some(Self { array, index, field })
     }
 
+    /// How many items the array can have.
+    pub fn capacity(self) -> u32 {
+        if self.array == "ssh_public_keys." { 10 } else { u32::MAX }
+    }
+
     pub fn at(self, index: impl std::fmt::Display) -> String {
         format!("{}{index}{}", self.array, self.field)
     }

@@ -133,7 +133,7 @@ impl Policy {
         let Some(wildcard) = Indexed::of(path).filter(|at| at.index == "*") else { return vec![path.to_owned()] };
         let named = other.elements.keys().filter(|key| Indexed::of(key).is_some_and(|at| at.at("*") == path));
         let is_fresh = |key: &String| !other.elements.contains_key(key.as_str());
-        let fresh = (0..).map(|index| wildcard.at(index)).filter(is_fresh);
+        let fresh = (0..wildcard.capacity()).map(|index| wildcard.at(index)).filter(is_fresh);
         let free = |key: &String| !self.elements.contains_key(key.as_str());
         named.map(Text::to_string).filter(free).chain(fresh.filter(free).take(1)).collect()
     }

@@ -268,6 +268,10 @@ impl<'a> Reader<'a> {
             Domain::Choice(kinds) if self.path == attr::CLUSTER_TYPE => {
                 (written.filter(|kind| kinds.contains(&&*kind.literal())), "all-purpose, job or dlt")
             }
+            // Text is matched by the number as it was written.
+            _ if matches!(node.value, Value::Float(n) if node.span.text().parse() == Ok(n)) => {
+                (Some(node.span.text().into()), "")
+            }
             _ => (written, "a string, a number or a boolean"),
         };
         let Some(value) = value else {

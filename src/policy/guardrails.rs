@@ -69,6 +69,14 @@ impl Custom {
             });
             element.allowed.values = Values::only(kept.cloned());
         }
+        // A driver that is left out takes after the workers, and a guardrail is about what runs.
+        for (_, element) in policy
+            .elements
+            .iter_mut()
+            .filter(|(path, _)| [attr::DRIVER_NODE, attr::DRIVER_POOL].contains(&path.as_str()))
+        {
+            element.allowed.absent &= element.allowed.is_forbidden() || matches!(element.allowed.values, Values::Any);
+        }
         Self { name, policy }
     }
 

@@ -86,6 +86,10 @@ impl Case<'_> {
                 Ok(dbus) => self.present(path, element, &dbus.into()),
                 Err(undecided) => unknown(path, &undecided.reason),
             },
+            // That the policy is not for this kind says it all.
+            (_, None) if !self.shape.kind.has(path) && !self.policy.serves(self.shape.kind) => None,
+            // Beside `autoscale`, the number of workers limits nothing.
+            (attr::WORKERS, Some(_)) if self.policy.shuts_out(path, self.shape) => self.absent(path, allowed),
             (_, Some(Ok(value))) => self.present(path, element, value),
             // The policy supplied it, or takes whatever it turns out to be.
             (_, Some(Err(_))) if self.is_supplied(path, element) => None,

@@ -42,7 +42,7 @@ pub fn read(path: &Path, named: bool, project: &Project) -> Read {
     };
     let mut others = Vec::new();
     for root in parsed.documents.into_iter().filter(|root| !root.is_null()) {
-        if Document::has_typed_rule(&root) && root.get("definition").is_none() {
+        if Document::has_typed_rule(&root) && root.get("definition").is_none() || is_emptied(&root, path) {
             read.policies.push(Document::bare(root, &mut read.findings));
         } else if terraform::is_plan(&root) {
             read.is_plan = true;
@@ -84,6 +84,13 @@ pub fn read(path: &Path, named: bool, project: &Project) -> Read {
         read.findings.push(Finding::new(if named { Rule::Syntax } else { Rule::Unchecked }, &span, message));
     }
     read
+}
+
+/// An empty definition admits everything, and only its name or its folder can tell it from any other empty file.
+fn is_emptied(root: &Node, path: &Path) -> bool {
+    let is_named = || path.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().contains("policy"));
+    root.as_map().is_some_and(|map| map.entries().is_empty())
+        && (is_named() || path.parent().is_some_and(|folder| folder.ends_with("policies")))
 }
 
 /// A definition below the top of a file, as in a Kubernetes resource or a template's variables.

@@ -163,7 +163,12 @@ impl<'a> Library<'a> {
                     .filter(|paths| paths.len() == 1)
                     .and_then(|paths| self.in_file(&paths[0], Some(name)))
             };
-            resource(name).or_else(|| persona(name)).or_else(file)
+            // A name is no id, and an id no name.
+            let fits = |held: &&Held| {
+                let own = if matches!(link, PolicyLink::Id { .. }) { held.document.id() } else { held.document.name() };
+                own.is_some_and(|own| own == name)
+            };
+            [resource(name), persona(name), file()].into_iter().flatten().find(fits)
         };
         mapped
             .and_then(|value| {

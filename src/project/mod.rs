@@ -72,10 +72,13 @@ impl<'a> Project<'a> {
         findings: &mut Vec<Finding>,
     ) -> Option<Self> {
         let root = spec_file.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
-        let spec = match spec_file {
+        let mut spec = match spec_file {
             Some(path) => Some(Spec::read(&files.read(path).map_err(|error| findings.push(error)).ok()?, findings)?),
             None => None,
         };
+        if let Some((spec, cloud)) = spec.as_mut().zip(flags.cloud) {
+            spec.move_to(cloud);
+        }
         let mut guardrails = spec.as_ref().map_or_else(
             || vec![Guardrails::default()],
             |spec| {
@@ -98,10 +101,14 @@ impl<'a> Project<'a> {
         Some(Self { root, spec, catalogs, flags, files, guardrails })
     }
 
-    /// The environment of a bundle target. What belongs to no target is in the one that `-t` names, if any.
+    /// The environment of a bundle target. What belongs to no target is in the one that `-t` names, or the only one.
     fn environment(&self, target: Option<&str>) -> Option<(usize, &Environment)> {
-        let name = target.or(self.flags.bundle.target.as_deref())?;
-        self.spec.as_ref()?.environments.iter().enumerate().find(|(_, environment)| environment.name.value == name)
+        let environments = &self.spec.as_ref()?.environments;
+        let is_meant = |own: &Environment| match target.or(self.flags.bundle.target.as_deref()) {
+            Some(name) => own.name.value == name,
+            None => environments.len() == 1,
+        };
+        environments.iter().enumerate().find(|(_, own)| is_meant(own))
     }
 
     pub fn settings(&self, target: Option<&str>) -> Option<&Settings> {
@@ -110,10 +117,7 @@ impl<'a> Project<'a> {
 
     /// The environment's own cloud, else the flag's, else the spec's.
     pub fn declared_cloud(&self, target: Option<&str>) -> Option<Cloud> {
-        let base = self.spec.as_ref().map(|spec| &spec.base.cloud);
-        let own = self.settings(target).map(|settings| &settings.cloud);
-        let overriding = own.zip(base).filter(|(own, base)| own.span != base.span);
-        overriding.map(|(own, _)| own.value).or(self.flags.cloud).or(base.map(|base| base.value))
+        self.settings(target).map(|settings| settings.cloud.value).or(self.flags.cloud)
     }
 
     /// `host` is the cloud of the workspace's address, which counts when no other is declared.

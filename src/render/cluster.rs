@@ -2,24 +2,41 @@
 
 use serde_json::{Value as Json, json};
 
+use super::persona::Persona;
 use crate::policy::{Allowed, Cluster, Kind, Policy, Scalar, Shape, Sizing, Values, attribute as attr};
-use crate::sku::Skus;
+use crate::sku::{NodeType, Skus};
+use crate::source::Node;
 
 /// The policy's defaults as far as they go, at the largest size. `None` if the policy admits no cluster.
-pub fn compliant(policy: &Policy, policy_id: &str, skus: Skus) -> Option<Json> {
-    let cluster = [true, false].into_iter().find_map(|largest| example(&pinned(policy, largest), skus));
+pub fn compliant(persona: &Persona, policy_id: &str, skus: Skus) -> Option<Json> {
+    let policy = &persona.policy();
+    let runtime = runtime(policy, &persona.runtimes);
+    let cluster = [true, false].into_iter().find_map(|largest| example(&pinned(policy, &runtime, largest), skus));
     let cluster = cluster.or_else(|| example(policy, skus))?;
     let mut request = json!({"policy_id": policy_id});
     if cluster.kind == Kind::Pipeline {
         request["label"] = "default".into();
     } else {
-        request[attr::VERSION] = attr::EXAMPLE_VERSION.into();
+        request[attr::VERSION] = runtime.as_str().into();
     }
     let dedicated = |mode: &Scalar| ["SINGLE_USER", "DATA_SECURITY_MODE_DEDICATED"].contains(&&*mode.literal());
     if cluster.kind == Kind::AllPurpose && cluster.value(attr::MODE).is_some_and(dedicated) {
         request["single_user_name"] = "${workspace.current_user.userName}".into();
     }
-    for (path, setting) in &cluster.settings {
+    let needs_volume =
+        |path| cluster.value(path).and_then(|id| skus.get(&id.literal())).is_some_and(NodeType::needs_volume);
+    let volume = [
+        ("ebs_volume_type", json!("GENERAL_PURPOSE_SSD")),
+        ("ebs_volume_count", json!(1)),
+        ("ebs_volume_size", json!(100)),
+    ];
+    let volume = volume.map(|(field, value)| (format!("aws_attributes.{field}"), value));
+    if [attr::NODE, attr::DRIVER_NODE].into_iter().any(needs_volume)
+        && volume.iter().all(|(path, _)| policy.element(path).is_none())
+    {
+        volume.into_iter().for_each(|(path, value)| put(&mut request, &path, value, &cluster));
+    }
+    for (path, setting) in cluster.settings.iter().filter(|(path, _)| *path != attr::VERSION) {
         let element = policy.element(path);
         let value = match element.and_then(|element| element.supplied(true)).filter(|node| node.as_unknown().is_some())
         {
@@ -37,6 +54,17 @@ pub fn compliant(policy: &Policy, policy_id: &str, skus: Skus) -> Option<Json> {
     Some(request)
 }
 
+/// A runtime is never made up: if the policy allows none that anybody named, the spec's stands, and `check` objects.
+fn runtime(policy: &Policy, wanted: &[String; 2]) -> String {
+    let element = policy.element(attr::VERSION);
+    let text = |node: &Node| node.to_json().as_str().filter(|name| !name.starts_with("auto:")).map(str::to_owned);
+    let listed = element.into_iter().flat_map(|element| element.written()).filter_map(text);
+    let is_allowed =
+        |name: &String| policy.allowed(attr::VERSION).values.contains(&name.as_str().into()).unwrap_or(true);
+    let supplied = element.and_then(|element| text(element.supplied(true)?));
+    supplied.into_iter().chain(wanted.clone()).chain(listed).find(is_allowed).unwrap_or_else(|| wanted[0].clone())
+}
+
 fn is_free(allowed: &Allowed) -> bool {
     matches!(allowed.values, Values::Any)
 }
@@ -47,19 +75,20 @@ fn example(policy: &Policy, skus: Skus) -> Option<Cluster> {
 }
 
 /// The policy, narrowed to its defaults.
-fn pinned(policy: &Policy, largest: bool) -> Policy {
+fn pinned(policy: &Policy, runtime: &str, largest: bool) -> Policy {
     let mut pinned = policy.clone();
     for (path, element) in &mut pinned.elements {
         let default = element.default().and_then(Scalar::of).filter(|_| largest || path != attr::MAX_WORKERS);
         let applies = !element.allowed.absent || path.starts_with("autoscale.");
-        if let Some(default) = default.filter(|value| applies && !value.literal().starts_with("auto:")) {
+        if let Some(default) = default.filter(|_| applies) {
             element.allowed.values = Values::only([default]);
         }
     }
+    let mut rules = json!({attr::VERSION: {"type": "allowlist", "values": [runtime], "isOptional": true}});
     if !policy.requires(attr::ENGINE) {
-        let forbidden = crate::source::Node::from_json(&json!({attr::ENGINE: {"type": "forbidden"}}), &policy.span);
-        pinned.elements.extend(Policy::read(forbidden, &mut Vec::new()).elements);
+        rules[attr::ENGINE] = json!({"type": "forbidden"});
     }
+    pinned.elements.extend(Policy::read(Node::from_json(&rules, &policy.span), &mut Vec::new()).elements);
     pinned
 }
 
@@ -73,7 +102,6 @@ fn put(request: &mut Json, path: &str, value: Json, cluster: &Cluster) {
     let logs = || Some(cluster.value("cluster_log_conf.type")?.literal().to_lowercase());
     let (path, value) = match (path, value.as_str()) {
         (attr::DBUS | "cluster_log_conf.type", _) | (attr::ALTERNATES | attr::DRIVER_ALTERNATES, Some("")) => return,
-        (attr::VERSION, Some(version)) if version.starts_with("auto:") => return,
         (attr::ALTERNATES | attr::DRIVER_ALTERNATES, Some(names)) => (path.into(), names.split(',').collect()),
         ("cluster_log_conf.path", _) if let Some(kind) = logs() => {
             (format!("cluster_log_conf.{kind}.destination"), value)

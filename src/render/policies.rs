@@ -27,7 +27,7 @@ pub fn render(
             variables.insert(variable.clone(), json!({"name": variable, "description": description}));
             outputs.push(Output { path: format!("policies/{name}/{key}.json"), text: format!("{definition:#}\n") });
             let policy_id = format!("${{resources.cluster_policies.{key}.id}}");
-            let cluster = cluster::compliant(&persona.policy(), &policy_id, skus);
+            let cluster = cluster::compliant(persona, &policy_id, skus);
             policies.push(json!({
                 "key": key,
                 "variable": variable,

@@ -37,7 +37,9 @@ pub fn apply(project: &Project, in_spec: bool, whole: bool, today: Day, report: 
             return true;
         }
         let path = project.relative(&finding.span.source.path);
-        let subjects = [finding.subject.as_str(), &path];
+        // A path that stands in for a name depends on the working directory.
+        let is_name = finding.subject != finding.span.source.name();
+        let subjects = [if is_name { finding.subject.as_str() } else { &path }, &path];
         let matching = subjects.iter().filter_map(|subject| by_subject.get(&(finding.rule, subject))).flatten();
         matching.fold(true, |stands, &at| {
             used[at] = true;

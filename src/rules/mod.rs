@@ -1,6 +1,7 @@
 //! The rules, each with its explanation beside it.
 
 pub mod bundles;
+mod deployments;
 pub mod estate;
 mod excuses;
 pub mod governance;

@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::{bundles, estate, excuses, governance, policies, snapshot, upkeep};
+use super::{bundles, deployments, estate, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::progress;
 use crate::project::generated::{self, Generated, OnDisk};
 use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open};
-use crate::sku::Cloud;
 use crate::source::{Day, Files, Span};
 
 /// Checks what is at or below these paths. An error means that the run could not start.
@@ -124,20 +123,14 @@ impl Run<'_> {
         report.findings.extend(each(&contents.policies, |_, held| self.policy(held, &contents)).into_iter().flatten());
 
         let library = Library::new(project, &contents, self.generated, &mut report.findings);
-        each(&contents.deployments, |at, deployment| {
-            let context = project.context_of(deployment, contents.host);
-            let mut own = Report { findings: self.mismatch(deployment).into_iter().collect(), ..Report::default() };
-            deployment
-                .clusters
-                .first()
-                .filter(|_| context.skus.cloud.is_none())
-                .inspect(|first| needs_cloud(&first.span));
-            let policy_of = |link: &_| Some(library.link(library.find(at, link)?, |held| self.is_judged(held)));
-            bundles::check(deployment, &context, &policy_of, &mut own);
-            own
-        })
-        .into_iter()
-        .for_each(|own| report.absorb(own));
+        let is_judged = |held: &Held| self.is_judged(held);
+        for own in each(&contents.deployments, |at, _| deployments::check(at, project, &contents, &library, &is_judged))
+        {
+            report.absorb(own);
+        }
+        let is_cloudless = |own: &&Deployment| project.context_of(own, contents.host).skus.cloud.is_none();
+        let clusters = contents.deployments.iter().filter(is_cloudless).filter_map(|own| own.clusters.first());
+        clusters.for_each(|first| needs_cloud(&first.span));
         report.findings.extend(contents.strays.iter().map(bundles::not_included));
         report.findings.extend(cloudless.into_inner().ok().flatten().map(|span| cloud_unknown(&span)));
         report.findings.extend(estate::unrestricted(&contents.export));
@@ -193,14 +186,6 @@ impl Run<'_> {
         findings
     }
 
-    fn mismatch(&self, deployment: &Deployment) -> Option<Finding> {
-        let (host, target) = (deployment.host.as_ref()?, deployment.target.as_deref());
-        let (found, declared) = (Cloud::of_host(host)?, self.project.declared_cloud(target)?);
-        let message = format!("the workspace is on {found}, but the cloud is given as {declared}");
-        let help = "correct the host, or set `cloud` in the spec's environment of this target's name";
-        (found != declared).then(|| Finding::new(Rule::CloudMismatch, &host.span, message).target(target).help(help))
-    }
-
     fn governance(&self, contents: &Contents, report: &mut Report) {
         let mut generated_sql = Vec::new();
         for (path, file, fresh) in self.judged().iter().flat_map(|generated| generated.fresh("sql/")) {
@@ -239,6 +224,7 @@ impl Run<'_> {
                     .extend(own.map(|finding| finding.subject(&custom.name).target(Some(&environment.name))));
             }
         }
+        report.findings.extend(crate::spec::slips::find(spec));
         upkeep::trace_to_spec(spec, generated, self.generating, &mut report.findings);
         if !self.generating && generated.directory.exists() {
             report.findings.extend(upkeep::outdated(spec, generated));

@@ -51,6 +51,11 @@ impl NodeType {
         !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
     }
 
+    /// Databricks starts no cluster on such an AWS type without an EBS volume.
+    pub fn needs_volume(&self) -> bool {
+        self.cloud == Cloud::Aws && self.local_disk == Some(false)
+    }
+
     pub fn is_offered(&self) -> bool {
         self.databricks == Some(true)
     }

@@ -5,6 +5,7 @@ pub mod governance;
 mod guardrails;
 pub mod persona;
 mod schema;
+pub mod slips;
 pub mod upkeep;
 mod validate;
 pub mod warehouse;
@@ -47,7 +48,7 @@ pub struct Settings {
     pub cloud: Spanned<Cloud>,
     /// The runtime that persona policies offer by default, and that the generated cluster variables use.
     #[serde(default)]
-    pub spark_version: Option<String>,
+    pub spark_version: Option<Spanned<String>>,
     /// What every policy and cluster must hold.
     #[serde(default)]
     pub guardrails: GuardrailSettings,
@@ -106,6 +107,13 @@ impl Spec {
 
     pub fn environment(&self, name: &str) -> Option<&Environment> {
         self.environments.iter().find(|environment| environment.name.value == name)
+    }
+
+    /// Replaces the top level's cloud. An environment that names its own keeps it.
+    pub fn move_to(&mut self, cloud: Cloud) {
+        let top = self.base.cloud.span.clone();
+        let all = self.environments.iter_mut().map(|environment| &mut environment.settings).chain([&mut self.base]);
+        all.filter(|settings| settings.cloud.span == top).for_each(|settings| settings.cloud.value = cloud);
     }
 
     pub fn wants(&self, folder: upkeep::Folder) -> bool {

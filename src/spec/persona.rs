@@ -35,7 +35,7 @@ pub struct Persona {
     /// Fixes Photon on or off. Left out, users choose.
     pub photon: Option<bool>,
     /// Default: the spec's `spark_version`.
-    pub spark_version: Option<String>,
+    pub spark_version: Option<Spanned<String>>,
     /// Tags on top of the spec's `tags`.
     pub tags: Named<Spanned<String>>,
     /// Libraries that the policy installs, as the Clusters API writes them.

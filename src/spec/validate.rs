@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Settings, Spec, VERSION, access_mode};
 use crate::finding::{Finding, Rule};
-use crate::policy::Guardrails;
+use crate::policy::{Guardrails, attribute};
 use crate::source::{Node, Span, Spanned};
 
 fn invalid(span: &Span, message: impl Into<String>) -> Finding {
@@ -33,6 +33,9 @@ pub fn spec(spec: &Spec) -> Vec<Finding> {
     for settings in spec.environments.iter().map(|environment| &environment.settings).chain([&spec.base]) {
         names(settings.personas.keys().chain(settings.warehouses.keys()), &mut findings);
         guardrails(settings, &mut findings);
+        let runtimes =
+            settings.personas.values().map(|persona| &persona.spark_version).chain([&settings.spark_version]);
+        findings.extend(runtimes.flatten().filter_map(runtime));
         for persona in settings.personas.values() {
             findings.extend(persona.max_dbus_per_hour.as_ref().and_then(positive));
             let overrides = persona.libraries.iter().filter(|library| library.as_map().is_none());
@@ -60,6 +63,13 @@ fn names<'a>(names: impl Iterator<Item = &'a Spanned<String>>, findings: &mut Ve
             findings.push(invalid(&name.span, format!("the name `{name}` is taken, in this or another letter case")));
         }
     }
+}
+
+fn runtime(version: &Spanned<String>) -> Option<Finding> {
+    let is_key =
+        version.contains("-scala") && !version.contains(' ') || version.contains(':') || version.contains("${");
+    let help = format!("write it as `databricks clusters spark-versions` does, such as {}", attribute::EXAMPLE_VERSION);
+    (!is_key).then(|| invalid(&version.span, format!("`{version}` is not the key of a runtime")).help(help))
 }
 
 fn positive(limit: &Spanned<f64>) -> Option<Finding> {

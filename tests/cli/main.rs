@@ -10,5 +10,5 @@ mod generating;
 mod governance;
 mod policies;
 pub mod sandbox;
-mod stored;
 mod shipping;
+mod stored;

@@ -95,6 +95,10 @@ fn summary(diff: &Diff) -> String {
     line.extend((!verdicts.is_empty()).then(|| format!(": {}", verdicts.join(", "))));
     let breaks: usize = diff.policies.iter().map(|policy| policy.breaks.len()).sum();
     let looser = diff.guardrails.iter().filter(|shift| shift.looser).count();
+    let is_shared_anew =
+        |policy: &&PolicyDiff| policy.comparison.changes.iter().any(|change| change.attribute == "permissions");
+    let shared = diff.policies.iter().filter(is_shared_anew).count();
+    line.extend((shared > 0).then(|| format!("; {shared} with other users")));
     line.extend((breaks > 0).then(|| format!("; {} would break", count(breaks, "cluster"))));
     line.extend((looser > 0).then(|| format!("; {} loosened", count(looser, "guardrail"))));
     line + "."

@@ -44,7 +44,7 @@ pub fn check(case: &Case) -> Vec<Finding> {
     let Some(linked) = case.linked else {
         let problem = match &link.value {
             PolicyLink::Resource(key) => format!("the policy `{key}` is not among the files"),
-            PolicyLink::Lookup { name, .. } => format!("no policy among the files is named `{name}`"),
+            PolicyLink::Lookup { name, .. } => format!("the files hold no policy named `{name}`, or several"),
             PolicyLink::Id { id, .. } => format!("no policy among the files has the id `{id}`"),
             PolicyLink::Unknown { reason, .. } => reason.clone(),
         };

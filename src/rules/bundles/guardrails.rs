@@ -45,7 +45,9 @@ fn may_be_supplied(case: &Case, path: &str) -> bool {
 /// A value that a policy supplies is that policy's fault, if the run checks the policy.
 /// An empty default is not: a policy holds `required-tag` as long as it does not force the tag empty.
 fn is_left_to_policy(case: &Case, path: &str) -> bool {
-    let is_supplied = case.stated.get(path).is_none() && case.running.get(path).is_some();
+    let fixed = case.linked.and_then(|linked| Scalar::of(linked.policy.element(path)?.supplied(false)?));
+    let repeats_policy = fixed.is_some() && fixed.as_ref() == case.stated.value(path) && !exists(case.request);
+    let is_supplied = case.stated.get(path).is_none() && case.running.get(path).is_some() || repeats_policy;
     let is_empty_default = |policy: &Policy| {
         path.starts_with(attr::TAGS) && policy.element(path).and_then(|element| element.default()?.as_str()) == Some("")
     };

@@ -150,9 +150,8 @@ impl Case<'_> {
         }
     }
 
-    /// Whether `cluster_type` names a kind that requiring this path would shut out.
+    /// Whether the policy admits a kind that requiring this path would shut out.
     fn would_shut_out(&self, path: &str) -> bool {
-        let lacking = |shape: Shape| !shape.has(path) && self.policy.obstacle(shape).is_none();
-        self.policy.elements.contains_key(attr::CLUSTER_TYPE) && Shape::all().any(lacking)
+        Shape::all().any(|shape| !shape.has(path) && self.policy.obstacle(shape).is_none())
     }
 }

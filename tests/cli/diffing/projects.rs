@@ -142,3 +142,10 @@ fn owners_and_grants_are_compared() {
     sandbox.edit("new/grants.sql", "owners", "others");
     sandbox.run("diff old new").says("now MODIFY, SELECT; was SELECT (new access)").says("now others; was owners");
 }
+
+#[test]
+fn an_emptied_policy_is_wider_and_not_removed() {
+    let sandbox = Sandbox::with(&[("old/a.json", &pretty(&sound(json!({})))), ("new/a.json", "{}")]);
+    assert_eq!(verdicts(&sandbox), ["a.json wider"]);
+    Sandbox::with(&[("policies/a.json", "{}")]).check("--cloud aws").exits(1).says("auto-termination");
+}

@@ -136,3 +136,18 @@ fn a_secret_is_redacted_if_either_side_is_an_export() {
     let report = sandbox.run("diff a.json b.json --format json").says("incomparable").stdout;
     assert!(!report.contains("hunter"), "{report}");
 }
+
+#[test]
+fn ten_ssh_keys_are_all_and_a_number_is_its_spelling() {
+    let each: serde_json::Map<_, _> =
+        (0..10).map(|n| (format!("ssh_public_keys.{n}"), json!({"type": "forbidden"}))).collect();
+    assert_eq!(diff(json!({"ssh_public_keys.*": {"type": "forbidden"}}), each.into())["verdict"], "equivalent");
+    assert_eq!(
+        diff(json!({"spark_conf.a": fixed("1")}), json!({"spark_conf.a": fixed(1.0)}))["verdict"],
+        "incomparable"
+    );
+    assert_eq!(
+        diff(json!({"spark_conf.a": fixed("1.0")}), json!({"spark_conf.a": fixed(1.0)}))["verdict"],
+        "equivalent"
+    );
+}

@@ -173,3 +173,41 @@ fn a_target_that_loosens_a_generated_policy_is_caught() {
     sandbox.write("databricks.yml", format!("bundle: {{name: b}}\ninclude: [generated/bundle/*.yml]\n{loosened}\n"));
     assert_eq!(sandbox.check("").places(), ["node-type-unknown databricks.yml:3 [prod]"]);
 }
+
+fn variable(sandbox: &Sandbox) -> Value {
+    sandbox.write("databricks.yml", "bundle: {name: b}\ninclude: [generated/bundle/*.yml]\n");
+    sandbox.run("generate").exits(0);
+    sandbox.run("resolve -t dev").exits(0).json()["variables"]["analyst_cluster"]["value"].clone()
+}
+
+#[test]
+fn the_generated_cluster_has_a_runtime_and_disks_that_can_start() {
+    let lts = "guardrails: {custom: {lts: {spark_version: {type: regex, pattern: '17\\.3\\..*'}}}}\ntags:";
+    assert_eq!(variable(&project("tags:", lts))["spark_version"], "17.3.x-scala2.13");
+    let own = "    overrides: {spark_version: {type: regex, pattern: '17.*'}}\n    groups:";
+    assert_eq!(variable(&project("    groups:", own))["spark_version"], "17.3.x-scala2.13");
+    let on_aws = |types: &str| {
+        let sandbox = project("\n      - Standard_D4ads_v6\n      - Standard_D8ads_v6", &format!(" {types}"));
+        sandbox.edit("brickguard.yml", "azure", "aws");
+        sandbox
+    };
+    assert_eq!(variable(&on_aws("[g5.xlarge]"))["spark_version"], "17.3.x-gpu-ml-scala2.13");
+    assert_eq!(variable(&on_aws("[m5.xlarge, m5d.xlarge]"))["node_type_id"], "m5d.xlarge");
+    assert_eq!(variable(&on_aws("[m5.xlarge]"))["aws_attributes"]["ebs_volume_count"], 1);
+    on_aws("[g5.xlarge]\n    photon: true").run("generate").exits(1).says("cannot run Photon");
+    project("tags:", "spark_version: 17.3 LTS\ntags:").run("generate").exits(1).says("not the key of a runtime");
+}
+
+#[test]
+fn a_slip_of_the_hand_in_a_name_is_a_warning() {
+    project("[analysts]", "[anaylsts]").check("").exits(0).says("did you mean `analysts`?");
+    project("analyst: {max", "analysts: {max").check("").exits(0).says("did you mean `analyst`?");
+    project("[analysts]", "[outsiders]").check("--strict").exits(0);
+}
+
+#[test]
+fn the_cloud_flag_moves_selectors_too() {
+    project("\n      - Standard_D4ads_v6\n      - Standard_D8ads_v6", " {vcpus: 4}")
+        .check("--cloud gcp --strict")
+        .exits(0);
+}

@@ -47,3 +47,10 @@ fn an_expired_exception_shows_wherever_it_is_met_and_none_excuses_a_broken_spec(
     let broken = project(&format!("{}\npolicy_ids: {{a: missing.json}}", exception("invalid-spec", "brickguard.yml")));
     broken.check("--today 2030-01-01").only("invalid-spec");
 }
+
+#[test]
+fn a_path_is_always_from_the_spec() {
+    let sandbox = project(&exception("auto-termination", "bare.json"));
+    sandbox.write("sub/bare.json", pretty(&sound(json!({"autotermination_minutes": fixed(0)}))));
+    assert_eq!(sandbox.check("-C sub --today 2030-01-01").rules(), ["auto-termination"]);
+}

@@ -6,4 +6,5 @@ mod documents;
 mod edges;
 mod excuses;
 mod guardrails;
+mod in_use;
 mod node_types;

@@ -1,16 +1,18 @@
 //! A persona's template and overrides, as a policy whose every part points at its line of the spec.
 
+mod machines;
+
 use serde_json::json;
 
 use super::{Embedded, Templates, embedded, warehouses};
 use crate::bundle::{reference, walk};
 use crate::finding::{Finding, Rule};
-use crate::policy::{Guardrails, Kind, Policy, Shape, attribute as attr, rate};
-use crate::sku::{Arch, Bounds, Catalog, Catalogs, Category, NodeType, Selector};
+use crate::policy::{Guardrails, Kind, Policy, Scalar, Shape, attribute as attr};
+use crate::sku::{Catalog, Catalogs};
 use crate::source::yaml::{self, Dialect};
 use crate::source::{Entry, Map, Node, Source, Span, Spanned, Value, did_you_mean};
-use crate::spec::persona::{self, NodeTypes};
-use crate::spec::{Environment, Spec};
+use crate::spec::{Environment, Spec, persona};
+use machines::place_names;
 
 const BASE: Embedded = embedded!("persona.yml.tera");
 pub const TEMPLATES: [(&str, Embedded); 5] = [
@@ -32,13 +34,15 @@ pub struct Persona {
     pub definition: Node,
     /// The paths whose rules the spec spells out, under `overrides`.
     pub overridden: Vec<String>,
+    /// The runtimes that the spec asks for, the likelier first.
+    pub runtimes: [String; 2],
 }
 
 impl Persona {
     /// The definition, with each value that holds a bundle reference unknown.
     pub fn offline_definition(&self) -> Node {
         fn blur(node: &mut Node) {
-            match node.as_str().filter(|text| reference::find(text).next().is_some()) {
+            match node.as_str().filter(|text| has_reference(text)) {
                 Some(text) => node.value = Value::unknown(text, format!("only a bundle can resolve `{text}`")),
                 None => walk::children_mut(node, blur),
             }
@@ -50,7 +54,7 @@ impl Persona {
 
     /// Whether the rule for this path holds a bundle reference.
     pub fn refers(&self, path: &str) -> bool {
-        self.definition.get(path).is_some_and(|rule| reference::find(&rule.to_json().to_string()).next().is_some())
+        self.definition.get(path).is_some_and(|rule| has_reference(&rule.to_json().to_string()))
     }
 
     /// The policy's name in the workspace.
@@ -61,6 +65,12 @@ impl Persona {
     pub fn policy(&self) -> Policy {
         Policy::read(self.offline_definition(), &mut Vec::new())
     }
+}
+
+/// A bundle leaves any other `${…}` as it is.
+fn has_reference(text: &str) -> bool {
+    let roots = ["var.", "variables.", "bundle.", "workspace.", "resources."];
+    reference::find(text).any(|(_, path)| roots.iter().any(|root| path.starts_with(root)))
 }
 
 /// Every persona of every environment. `None` if one could not be rendered.
@@ -121,32 +131,24 @@ impl Draft<'_> {
             .unwrap_or_else(|| {
                 (self.dearest(&drivers, kind) + self.dearest(&workers, kind) * f64::from(max_workers)).ceil()
             });
-        let version =
-            own.spark_version.as_deref().or(settings.spark_version.as_deref()).unwrap_or(attr::EXAMPLE_VERSION);
+        self.require_photon(&workers).and(self.require_photon(&drivers))?;
         let default = self.default_type(&workers);
-        let on_gpus = self.catalog.get(default).is_some_and(|node| node.gpus > Some(0.0));
-        let ml = if version.contains("-ml-") {
-            "-scala"
-        } else if on_gpus {
-            "-gpu-ml-scala"
-        } else {
-            "-cpu-ml-scala"
-        };
+        let runtimes = self.runtimes(default);
         let context = json!({
             "persona": self.key,
             "env": self.environment.name,
             "cloud": settings.cloud,
             "idle_minutes": own.idle_minutes.as_ref().map_or(self.guardrails.max_idle_minutes, |idle| idle.value),
             "access_modes": self.guardrails.access_modes,
-            "spark_version": version,
-            "ml_spark_version": version.replace("-scala", ml),
+            "spark_version": runtimes[0],
+            "ml_spark_version": runtimes[1],
             "engine": own.photon.map(|photon| if photon { "PHOTON" } else { "STANDARD" }),
             "node_types": workers,
             "default_node_type": default,
             "driver_node_types": drivers,
             "default_driver_node_type": self.default_type(&drivers),
             "max_workers": max_workers,
-            "max_dbus_per_hour": crate::policy::Scalar::Number(most_dbus),
+            "max_dbus_per_hour": Scalar::Number(most_dbus),
             "tags": tags,
         });
         let mut definition = self.parse(&file, templates.render_added(&file, &context)?, templates)?;
@@ -172,6 +174,7 @@ impl Draft<'_> {
             environment: self.environment.name.value.clone(),
             reason: own.reason.clone().filter(|reason| !reason.trim().is_empty()),
             object: self.object()?,
+            runtimes,
             overridden: own
                 .overrides
                 .iter()
@@ -193,64 +196,27 @@ impl Draft<'_> {
         let shapes: Vec<Shape> = Shape::all().filter(|&shape| policy.obstacle(shape).is_none()).collect();
         for custom in &self.guardrails.custom {
             for (path, element) in &custom.policy.elements {
+                // A rule that only offers a default says nothing on what is allowed.
+                let is_silent = |rule: &Node| rule.get("type").and_then(Node::as_str) == Some("unlimited");
                 if let Some(definition) = persona.definition.as_map_mut()
-                    && definition.get(path).is_none()
+                    && definition.get(path).is_none_or(is_silent)
                     && !self.own.overrides.contains_key(path.as_str())
                     && shapes.iter().any(|&shape| custom.binds(path, shape))
                 {
-                    definition.insert(Entry {
-                        key: path.clone(),
-                        key_span: element.key_span.clone(),
-                        node: element.node.clone(),
-                    });
+                    let (allowed, mut node) = (&element.allowed.values, element.node.clone());
+                    let fits = |default: &&Node| {
+                        Scalar::of(default).is_some_and(|value| matches!(allowed.contains(&value), Ok(true)))
+                    };
+                    if let Some(default) = definition.get(path).and_then(|rule| rule.get("defaultValue")).filter(fits)
+                        && !element.fixed
+                    {
+                        walk::put(&mut node, "defaultValue", default.clone());
+                    }
+                    definition.insert(Entry { key: path.clone(), key_span: element.key_span.clone(), node });
                 }
             }
         }
         Ok(persona)
-    }
-
-    fn node_types(&self, written: Option<&Spanned<NodeTypes>>) -> Result<Vec<Spanned<String>>, Finding> {
-        let small = Selector {
-            category: Some(Category::General),
-            vcpus: Some(Bounds::Exactly(4.0)),
-            arch: Some(Arch::X86_64),
-            ..Selector::default()
-        };
-        let span = written.map_or(&self.key.span, |written| &written.span);
-        let selector = match written.map(|written| &written.value) {
-            Some(NodeTypes::List(names)) if names.is_empty() => {
-                return Err(invalid(span, "the list names no node type"));
-            }
-            Some(NodeTypes::List(names)) => return Ok(names.clone()),
-            Some(NodeTypes::Selector(selector)) => selector,
-            None => &small,
-        };
-        let picked = selector.pick(self.catalog);
-        if picked.is_empty() {
-            let cloud = self.environment.settings.cloud.value;
-            let help = format!("`brickguard skus list --cloud {}` shows what there is", cloud.id());
-            return Err(invalid(span, format!("the selector picks no node type on {cloud}")).help(help));
-        }
-        Ok(picked.into_iter().map(|node| Spanned::new(node.id.as_str(), span)).collect())
-    }
-
-    /// The smallest and cheapest with a known rate, so that a cluster made from the defaults can be costed offline.
-    fn default_type<'n>(&self, names: &'n [Spanned<String>]) -> &'n str {
-        let rank = |name: &str| {
-            let node = self.catalog.get(name).filter(|node| node.dbu_per_hour.is_some())?;
-            Some([node.vcpus, node.usd_per_hour].map(|figure| figure.unwrap_or(f64::INFINITY).to_bits()))
-        };
-        names
-            .iter()
-            .filter_map(|name| Some((rank(name)?, name)))
-            .min_by_key(|(rank, _)| *rank)
-            .map_or(&names[0], |(_, name)| name)
-    }
-
-    /// DBUs an hour to allow for one machine. A type with no known rate is allowed one for each vCPU.
-    fn dearest(&self, names: &[Spanned<String>], kind: Kind) -> f64 {
-        let allowance = |node: &NodeType| rate(node, kind, self.own.photon != Some(false)).or(node.vcpus);
-        names.iter().filter_map(|name| allowance(self.catalog.get(name)?)).fold(1.0, f64::max)
     }
 
     fn parse(&self, file: &str, text: String, templates: &Templates) -> Result<Map, Finding> {
@@ -299,17 +265,4 @@ fn choose(name: &Spanned<String>, templates: &Templates) -> Result<String, Findi
     };
     templates.add(file, embedded.map_or("", |template| template.text))?;
     Ok(file.to_owned())
-}
-
-/// Points each node type of a rule at the place where the spec names it.
-fn place_names(definition: &mut Map, path: &str, names: &[Spanned<String>]) {
-    let places: rustc_hash::FxHashMap<&str, &Span> = names.iter().map(|name| (name.as_str(), &name.span)).collect();
-    for pattern in ["values.*", "value", "defaultValue"] {
-        let Some(rule) = definition.get_mut(path) else { return };
-        walk::each_mut(rule, pattern, &mut |node| {
-            if let Some(&span) = node.as_str().and_then(|name| places.get(name)) {
-                node.span = span.clone();
-            }
-        });
-    }
 }

@@ -1,0 +1,92 @@
+//! A persona's node types, and the defaults that follow from them.
+
+use super::{Draft, invalid};
+use crate::bundle::walk;
+use crate::finding::Finding;
+use crate::policy::{Kind, attribute as attr, rate};
+use crate::sku::{Arch, Bounds, Category, NodeType, Selector};
+use crate::source::{Map, Span, Spanned};
+use crate::spec::persona::NodeTypes;
+
+impl Draft<'_> {
+    pub(super) fn node_types(&self, written: Option<&Spanned<NodeTypes>>) -> Result<Vec<Spanned<String>>, Finding> {
+        let small = Selector {
+            category: Some(Category::General),
+            vcpus: Some(Bounds::Exactly(4.0)),
+            arch: Some(Arch::X86_64),
+            ..Selector::default()
+        };
+        let span = written.map_or(&self.key.span, |written| &written.span);
+        let selector = match written.map(|written| &written.value) {
+            Some(NodeTypes::List(names)) if names.is_empty() => {
+                return Err(invalid(span, "the list names no node type"));
+            }
+            Some(NodeTypes::List(names)) => return Ok(names.clone()),
+            Some(NodeTypes::Selector(selector)) => selector,
+            None => &small,
+        };
+        let picked = selector.pick(self.catalog);
+        if picked.is_empty() {
+            let cloud = self.environment.settings.cloud.value;
+            let help = format!("`brickguard skus list --cloud {}` shows what there is", cloud.id());
+            return Err(invalid(span, format!("the selector picks no node type on {cloud}")).help(help));
+        }
+        Ok(picked.into_iter().map(|node| Spanned::new(node.id.as_str(), span)).collect())
+    }
+
+    /// The smallest and cheapest with a known rate, so that a cluster made from the defaults can be costed offline.
+    pub(super) fn default_type<'n>(&self, names: &'n [Spanned<String>]) -> &'n str {
+        let rank = |name: &str| {
+            let node = self.catalog.get(name).filter(|node| node.dbu_per_hour.is_some())?;
+            let needs_volume = f64::from(u8::from(node.needs_volume()));
+            Some(
+                [node.vcpus, Some(needs_volume), node.usd_per_hour]
+                    .map(|figure| figure.unwrap_or(f64::INFINITY).to_bits()),
+            )
+        };
+        names
+            .iter()
+            .filter_map(|name| Some((rank(name)?, name)))
+            .min_by_key(|(rank, _)| *rank)
+            .map_or(&names[0], |(_, name)| name)
+    }
+
+    /// DBUs an hour to allow for one machine. A type with no known rate is allowed one for each vCPU.
+    pub(super) fn dearest(&self, names: &[Spanned<String>], kind: Kind) -> f64 {
+        let allowance = |node: &NodeType| rate(node, kind, self.own.photon != Some(false)).or(node.vcpus);
+        names.iter().filter_map(|name| allowance(self.catalog.get(name)?)).fold(1.0, f64::max)
+    }
+
+    /// The runtime to offer by default, and its machine learning twin. GPUs need the latter.
+    pub(super) fn runtimes(&self, node_type: &str) -> [String; 2] {
+        let given = self.own.spark_version.as_ref().or(self.environment.settings.spark_version.as_ref());
+        let version = given.map_or(attr::EXAMPLE_VERSION, |version| version.as_str());
+        let on_gpus = self.catalog.get(node_type).is_some_and(|node| node.gpus > Some(0.0));
+        let ml = match version.contains("-ml-") {
+            true => version.to_owned(),
+            false => version.replace("-scala", if on_gpus { "-gpu-ml-scala" } else { "-cpu-ml-scala" }),
+        };
+        [if on_gpus && self.own.spark_version.is_none() { ml.clone() } else { version.to_owned() }, ml]
+    }
+
+    pub(super) fn require_photon(&self, names: &[Spanned<String>]) -> Result<(), Finding> {
+        let lacks = |name: &&Spanned<String>| self.catalog.get(name).is_some_and(|node| node.photon == Some(false));
+        let lacking = names.iter().find(lacks).filter(|_| self.own.photon == Some(true));
+        lacking.map_or(Ok(()), |name| {
+            Err(invalid(&name.span, format!("`{name}` cannot run Photon, which this persona fixes")))
+        })
+    }
+}
+
+/// Points each node type of a rule at the place where the spec names it.
+pub(super) fn place_names(definition: &mut Map, path: &str, names: &[Spanned<String>]) {
+    let places: rustc_hash::FxHashMap<&str, &Span> = names.iter().map(|name| (name.as_str(), &name.span)).collect();
+    for pattern in ["values.*", "value", "defaultValue"] {
+        let Some(rule) = definition.get_mut(path) else { return };
+        walk::each_mut(rule, pattern, &mut |node| {
+            if let Some(&span) = node.as_str().and_then(|name| places.get(name)) {
+                node.span = span.clone();
+            }
+        });
+    }
+}

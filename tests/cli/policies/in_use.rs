@@ -1,0 +1,52 @@
+//! Hand-written policies, and the clusters that use them.
+
+use serde_json::{Value, json};
+
+use crate::fixtures::*;
+use crate::sandbox::Sandbox;
+
+fn project(spec: &str, cluster: Value) -> Sandbox {
+    let mut own = json!({"policy_id": "ID", "node_type_id": SMALL, "num_workers": 2, "autotermination_minutes": 30});
+    own.as_object_mut().unwrap().extend(cluster.as_object().unwrap().clone());
+    let bundle =
+        json!({"bundle": {"name": "b"}, "targets": {"dev": {}, "prod": {"resources": {"clusters": {"c": own}}}}});
+    Sandbox::with(&[
+        ("brickguard.yml", &format!("version: 1\ncloud: azure\npolicy_ids: {{ID: p.json}}\n{spec}\n")),
+        ("p.json", &pretty(&json!({"name": "team", "definition": sound(json!({}))}))),
+        ("databricks.yml", &pretty(&bundle)),
+    ])
+}
+
+#[test]
+fn a_policy_holds_the_guardrails_of_the_environments_that_use_it() {
+    let strict = "{guardrails: {max_dbus_per_hour: 20}}";
+    let used = project(&format!("environments: {{dev: {{}}, prod: {strict}}}"), json!({}));
+    assert_eq!(used.check("").places(), ["cost-ceiling p.json:3 [prod]"]);
+    project(&format!("environments: {{dev: {strict}, prod: {{}}}}"), json!({})).check("--strict").exits(0);
+    assert_eq!(project(&format!("environments: {{only: {strict}}}"), json!({})).check("").rules(), ["cost-ceiling"]);
+}
+
+#[test]
+fn autoscale_beside_a_legal_number_of_workers_is_refused() {
+    let both = project("", json!({"autoscale": {"min_workers": 1, "max_workers": 50}}));
+    assert_eq!(both.check("").exits(1).rules(), ["policy-violation"]);
+}
+
+#[test]
+fn a_policys_name_is_not_its_id() {
+    assert_eq!(project("", json!({"policy_id": "team"})).check("").rules(), ["unchecked"]);
+}
+
+#[test]
+fn a_guardrail_on_the_driver_binds_one_that_takes_after_the_workers() {
+    let rule = format!("{{driver_node_type_id: {{type: blocklist, values: [{LARGE}], isOptional: true}}}}");
+    let finding =
+        project(&format!("guardrails: {{custom: {{own: {rule}}}}}"), json!({})).check("").only("custom-guardrail");
+    assert_eq!(finding["witness"]["driver_node_type_id"], LARGE);
+}
+
+#[test]
+fn an_excused_policy_excuses_the_value_that_it_fixes() {
+    let spec = "guardrails: {max_idle_minutes: 20}\nexceptions: [{rule: auto-termination, subject: team, reason: r, expires: 2999-01-01}]";
+    project(spec, json!({})).check("--strict").exits(0);
+}
