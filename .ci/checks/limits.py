@@ -71,7 +71,7 @@ def policies() -> Iterator[Case]:
     yield "deep regex", regex("(" * 20_000 + "a" + ")" * 20_000), "access-mode"
     yield "repeated regex", regex("((a{1000}){1000}){1000}"), "access-mode"
     yield "regex with many states", regex("[0-9a-z]*[a1][0-9a-z]{40}"), "cannot prove"
-    yield "regex with many wildcards", regex(r"m5d\..*'" * 300), "node-type"
+    yield "regex with many wildcards", policy({"node_type_id": {"type": "regex", "pattern": r"m5d\..*," * 300}}), "node"
     yield "regex with many names", regex("[a-z]{30}"), "node-type"
     yield "regex of unknown names", regex("m5[a-j]{3}[a-i].xlarge".replace(".", r"\.")), "node-type-unknown"
     hard = {f"custom_tags.t{n}": {"type": "regex", "pattern": f"[ab]*a[ab]{{30}}{n}"} for n in range(2000)}
