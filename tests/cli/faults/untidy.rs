@@ -52,3 +52,13 @@ fn a_quoted_version_is_that_version() {
     sandbox.edit("known.json", "\"version\": 1", "\"version\": \"1\"");
     sandbox.run("check --baseline known.json").exits(0);
 }
+
+#[test]
+fn a_catalog_reads_the_same_with_any_line_end() {
+    let catalog = include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv");
+    let [unix, windows, mac] = ["\n", "\r\n", "\r"].map(|end| {
+        let sandbox = Sandbox::with(&[("cloud-catalogs/aws.csv", &catalog.replace('\n', end))]);
+        sandbox.run("skus list --cloud aws --offered").exits(0).stdout
+    });
+    assert_eq!((&unix, &unix), (&windows, &mac));
+}
