@@ -217,3 +217,10 @@ fn each_kind_of_drift_in_compute_is_found() {
     sandbox.write("brickguard.yml", sandbox.read("brickguard.yml") + "\nwarehouses: {bi: {}}\n");
     deploy(json!({}), Value::Null).exits(1).says("the warehouse `bi-default` is in the spec and not in the export");
 }
+
+#[test]
+fn a_cluster_that_runs_is_not_given_what_its_policy_would_supply() {
+    let sandbox = workspace();
+    sandbox.edit("export/clusters.json", r#""data_security_mode":"SINGLE_USER","#, "");
+    finds(&sandbox, &["policy-violation shared"]);
+}

@@ -242,3 +242,20 @@ fn a_policy_supplies_its_pool_but_no_item_of_an_array() {
     );
     finds_as_marked(&project, "").says("no DBU rate for a pool's machines").says("clusters without a pool");
 }
+
+#[test]
+fn a_doubt_does_not_hide_a_sure_fault() {
+    let rules = "custom_tags.team: {type: allowlist, values: [a], defaultValue: a}, is_single_node: {type: allowlist, values: [true, false], isOptional: true}";
+    let project = clusters(
+        rules,
+        &[
+            ("NODE, apply_policy_default_values: $V, custom_tags: {team: b}", REFUSED),
+            ("NODE, custom_tags: {team: a}, is_single_node: true, num_workers: 2", REFUSED),
+        ],
+    );
+    finds_as_marked(&project, "");
+
+    let project = clusters("", &[("NODE, data_security_mode: NONE", "")]);
+    project.edit("policy.yml", r#""fixed", "value": "SINGLE_USER""#, r#""regex", "pattern": "(?!N).*""#);
+    assert!(project.check("").places().contains(&"access-mode databricks.yml:9 [default]".into()));
+}

@@ -186,3 +186,11 @@ fn overrides_are_compared_only_as_far_as_the_family_is_known() {
         sandbox.run("diff a.json b.json --fail-on wider").exits(i32::from(verdict != "equivalent"));
     }
 }
+
+#[test]
+fn a_regex_inside_a_range_is_not_taken_to_be_outside_it() {
+    let report =
+        &compared([[range(1.0, 3.0), regex("[1-3]")].map(|rule| json!({"spark_conf.a": rule}))].into_iter(), "azure")
+            [0];
+    assert!(report["newly_admitted"].is_null(), "{report}");
+}

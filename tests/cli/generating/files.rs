@@ -94,3 +94,9 @@ fn a_generated_file_that_is_named_brings_in_the_spec_unless_it_is_a_bare_policy(
     sandbox.edit(POLICY, "SINGLE_USER", "NONE");
     sandbox.check(POLICY).exits(1).only("access-mode");
 }
+
+#[test]
+fn a_fault_in_every_environment_belongs_to_none() {
+    let sandbox = Sandbox::with(&[("brickguard.yml", &SPEC.replace("Standard_D8ads_v6", "m5.xlarge"))]);
+    assert_eq!(sandbox.check("").places(), ["node-type-wrong-cloud brickguard.yml:14"]);
+}

@@ -123,3 +123,11 @@ fn without_a_spec_the_rules_still_apply() {
     assert_eq!(errors, ["owner-not-group shop.gold", "usage-missing shop.gold.people"]);
     assert_eq!(statements, [""; 0]);
 }
+
+#[test]
+fn a_grant_on_the_metastore_that_is_gone_is_drift() {
+    let spec = SPEC.replace("pii_cleared: ops", "pii_cleared: ops, metastore_grants: {ops: [CREATE CATALOG]}");
+    let none = json!({"securable_type": "metastore", "full_name": "m", "privilege_assignments": []});
+    let (found, _) = after("/grants/2", none, Some(&spec));
+    assert!(found.len() == 1 && found[0].starts_with("drift"), "{found:?}");
+}

@@ -216,3 +216,12 @@ catalogs:\n  c_${{env}}: {{owner: ops}}\n"
     assert_eq!(sandbox.check("-t prod").places(), [in_sql]);
     assert_eq!(sandbox.check("own.sql").places(), [in_sql]);
 }
+
+#[test]
+fn the_spec_is_judged_whole_even_if_it_generates_no_sql() {
+    let spec =
+        "version: 1\ncloud: gcp\noutputs: [policies]\nenvironments: {dev: {workspaces: [1]}, prod: {workspaces: [2]}}
+principals: {groups: {ops: {members: [a@x.org, b@x.org]}}}\ngovernance: {deployer: d@x.org, storage_admins: ops}
+storage:\n  credentials:\n    own_${env}: {scope: 'gs://b'}\n    shared: {scope: 'gs://b'}\n";
+    assert_eq!(findings(&[("brickguard.yml", spec)]), ["unbound-storage: shared: {scope: 'gs://b'}"]);
+}

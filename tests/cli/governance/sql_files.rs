@@ -232,3 +232,11 @@ storage:
     let astray = spec("{catalogs: {x: {owner: ops, managed_location: 'gs://b/prod/x'}}}");
     assert_eq!(rules(&astray, &sql("gs://b/prod/c")), ["managed-location"]);
 }
+
+#[test]
+fn a_location_on_a_credential_with_no_known_scope_is_unchecked() {
+    let sql = "ALTER CREDENTIAL other OWNER TO platform;
+        CREATE EXTERNAL LOCATION l URL 's3://b/l' WITH (STORAGE CREDENTIAL other) COMMENT 'c'; ALTER EXTERNAL LOCATION l OWNER TO platform";
+    let sandbox = crate::sandbox::Sandbox::with(&[("brickguard.yml", ESTATE), ("own.sql", sql)]);
+    sandbox.check("").says("no spec gives the scope of credential `other`");
+}

@@ -103,3 +103,10 @@ fn each_family_has_its_own_definition() {
     ]);
     assert_eq!(sandbox.check("--cloud azure").places(), ["access-mode d.json:1"]);
 }
+
+#[test]
+fn a_missing_family_is_named_even_if_the_overrides_settle_every_guardrail() {
+    let overrides = sound(json!({"driver_instance_pool_id": forbidden()}));
+    let policy = json!({"name": "n", "policy_family_id": "f", "policy_family_definition_overrides": overrides});
+    assert_eq!(check(&policy, "--cloud azure").rules(), ["unchecked"]);
+}

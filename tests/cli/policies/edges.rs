@@ -280,3 +280,24 @@ fn a_witness_is_given_only_when_it_is_sure_and_shows_all_that_it_needs() {
     let job = witness(only_for("job", json!({"runtime_engine": forbidden()})), "cost-ceiling");
     assert_eq!(json!([job[VERSION], job["photon"]]), json!(["14.3.x-photon-scala2.12", null]));
 }
+
+#[test]
+fn machines_are_searched_beyond_the_dearest_and_the_rated() {
+    let sized = |sizes: &[u32]| allowlist(sizes.iter().map(|size| format!("Standard_D{size}ads_v6")).collect());
+    let photon = fixed("14.3.x-photon-scala2.12");
+    finds(
+        &json!({"custom": {"own": {DRIVER: sized(&[2, 4, 32, 48])}}}).to_string(),
+        &[
+            (json!({NODE: regex("Standard_D(2|4|16|32|48)ads_v6")}), "custom-guardrail"),
+            (json!({NODE: regex("Standard_D(2|4|32|48)ads_v6")}), ""),
+            (
+                json!({NODE: fixed("Standard_A0"), DRIVER: fixed(SMALL), DBUS: at_most(5), "num_workers": fixed(1), MODE: null}),
+                "access-mode: admits the access mode",
+            ),
+            (
+                json!({NODE: fixed(SMALL), DBUS: at_most(2), "runtime_engine": forbidden(), VERSION: photon}),
+                "unsatisfiable",
+            ),
+        ],
+    );
+}
