@@ -109,6 +109,11 @@ impl Finding {
         self
     }
 
+    /// Tells a baseline that less of this figure is no worse, but for 0, which may mean "never".
+    pub fn measure(&mut self, figure: f64) {
+        self.extent = vec![if figure == 0.0 { "never".into() } else { format!("up to {figure}") }];
+    }
+
     /// Lets go of all that only an edit needs, so that the file's text can be freed.
     pub fn slim(mut self) -> Self {
         (self.span, self.repair) = (self.span.first_line(), None);

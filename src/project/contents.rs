@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::bundles::{self, Bundles};
 use super::discover::{File, Inventory, has_extension};
 use super::generated::{self, Generated, OnDisk};
-use super::{Project, documents};
+use super::{Held, Origin, Project, documents};
 use crate::bundle::{Bundle, Deployment};
 use crate::export::Export;
 use crate::finding::{Finding, Report};
@@ -19,31 +19,6 @@ use crate::render::persona::Persona;
 use crate::sku::Cloud;
 use crate::source::{Entry, Node, Source, Span, Text};
 use crate::{progress, terraform};
-
-/// A policy, and where it came from.
-pub struct Held {
-    /// What findings and exceptions call it.
-    pub subject: String,
-    pub document: Document,
-    /// The environment or bundle target.
-    pub target: Option<String>,
-    /// The cloud that a workspace host tells.
-    pub host: Option<Cloud>,
-    pub origin: Origin,
-}
-
-pub enum Origin {
-    File,
-    /// By its place in [`Generated::personas`].
-    Persona(usize),
-    Resource {
-        /// By its place in [`Contents::deployments`].
-        deployment: usize,
-        key: String,
-        /// The persona that it was generated from, and whether it still says the same.
-        persona: Option<(usize, bool)>,
-    },
-}
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
 /// What it gives back is kept.
@@ -264,40 +239,4 @@ fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Vi
     }
     progress::advance(files.len());
     batch
-}
-
-impl Held {
-    pub(super) fn of_file(document: Document, project: &Project, host: Option<Cloud>) -> Held {
-        let source = &document.object.span.source;
-        // A generated policy that is checked as a file belongs to the environment of its folder.
-        let folder = project.spec.as_ref().and_then(|spec| {
-            let below = source.path.strip_prefix(project.root.join(generated::DIRECTORY).join("policies")).ok()?;
-            Some(spec.environment(below.parent()?.to_str()?)?.name.value.clone())
-        });
-        let persona = source.path.file_stem().filter(|_| folder.is_some()).map(|stem| stem.to_string_lossy().into());
-        let subject = document.name().map(String::from).or(persona).unwrap_or_else(|| source.name());
-        Held { subject, document, target: folder, host, origin: Origin::File }
-    }
-
-    pub(super) fn of_persona(at: usize, persona: &Persona, findings: &mut Vec<Finding>) -> Held {
-        let (mut object, mut own) = (persona.object.clone(), Vec::new());
-        object
-            .as_map_mut()
-            .into_iter()
-            .for_each(|map| map.insert(Entry::new("definition", persona.offline_definition())));
-        let held = Held {
-            subject: persona.key.value.clone(),
-            document: Document::of_object(object, &mut own),
-            target: Some(persona.environment.clone()),
-            host: None,
-            origin: Origin::Persona(at),
-        };
-        findings.extend(own.into_iter().map(|finding| held.claim(finding)));
-        held
-    }
-
-    /// Names this policy as the finding's subject.
-    pub fn claim(&self, finding: Finding) -> Finding {
-        finding.subject(&self.subject).target(self.target.as_deref())
-    }
 }

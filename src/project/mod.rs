@@ -5,16 +5,18 @@ mod contents;
 mod discover;
 mod documents;
 pub mod generated;
+mod held;
 mod links;
 mod manifest;
 mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use contents::{Contents, Held, Origin, Visit};
+pub use contents::{Contents, Visit};
 pub use discover::{
     Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
 };
+pub use held::{Held, Origin};
 pub use links::{Library, Linked};
 pub use manifest::Manifest;
 

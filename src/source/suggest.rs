@@ -11,8 +11,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         ((own & !other).count_ones().max((other & !own).count_ones()) as usize)
             .max(candidate.len().abs_diff(word.len()))
     };
-    let mut likely: Vec<(usize, &str)> =
-        candidates.into_iter().map(|own| (floor(own), own)).filter(|(floor, _)| *floor <= allowed).collect();
+    let mut likely: Vec<(usize, &str)> = candidates
+        .into_iter()
+        .filter(|own| own.len().abs_diff(word.len()) <= allowed)
+        .map(|own| (floor(own), own))
+        .filter(|(floor, _)| *floor <= allowed)
+        .collect();
     likely.sort_by_key(|(floor, _)| *floor);
     let mut best = None;
     for (floor, candidate) in likely {

@@ -35,7 +35,7 @@ fn report(paths: &[&Path], flags: &Flags) -> Report {
 
 fn compare(old: &Path, new: &Path) {
     let (flags, files) = (on_aws(), Files::default());
-    let [old, new] = [old, new].map(|path| Side::load(path, &flags, &files).unwrap());
+    let [old, new] = [old, new].map(|path| Side::load(path, None, &flags, &files).unwrap());
     let diff = diff::sides(&old, &new, None, &Renames::default());
     report::diff::Format::value_variants().iter().for_each(|&format| drop(report::diff::render(&diff, format)));
 }

@@ -80,6 +80,14 @@ pub fn check(request: &ClusterRequest, linked: Option<&Linked>, context: &Contex
     let case = Case { request, linked, context, stated, running };
     let mut findings = compliance::check(&case);
     guardrails::check(&case, &mut findings);
+    for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
+        let figure = match finding.attribute.as_deref() {
+            Some(attr::DBUS) => case.running.dbus_per_hour(context.skus).ok(),
+            Some(path) if attr::domain(path).is_numeric() => case.running.value(path).and_then(|value| value.number()),
+            _ => None,
+        };
+        figure.into_iter().for_each(|figure| finding.measure(figure));
+    }
     findings.extend(other_clouds(&case).chain(job_idle(&case)).chain(classic(&case)));
     if request.body != request.span {
         let in_variable = findings.iter_mut().filter(|finding| finding.span != request.span);

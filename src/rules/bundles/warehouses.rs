@@ -67,7 +67,9 @@ fn auto_stop(warehouse: &WarehouseRequest, minutes: f64, place: &Span, guardrail
     };
     let message = format!("{problem}; {kind} warehouse must stop after {min} to {max} idle minutes");
     let help = format!("set `{MINUTES}: {}`", max.clamp(min, 10));
-    Some(Finding::new(Rule::WarehouseAutoStop, place, message).attribute(MINUTES).help(help))
+    let mut finding = Finding::new(Rule::WarehouseAutoStop, place, message).attribute(MINUTES).help(help);
+    finding.measure(minutes);
+    Some(finding)
 }
 
 struct Daily<'a> {

@@ -58,6 +58,6 @@ fn cost(case: &mut Case, limit: f64) {
     let goal = || format!("a cluster stays within {limit} DBUs an hour");
     if let Some(finding) = case.judge(Rule::CostCeiling, DBUS, outcome, goal, fault) {
         finding.help = format!(r#"write "{DBUS}": {{"type": "range", "maxValue": {limit}}}"#);
-        finding.extent = vec![policy.cost(skus).dbus.to_string()];
+        finding.measure(policy.cost(skus).dbus.figure().unwrap_or(f64::INFINITY));
     }
 }

@@ -50,3 +50,13 @@ fn an_excused_policy_excuses_the_value_that_it_fixes() {
     let spec = "guardrails: {max_idle_minutes: 20}\nexceptions: [{rule: auto-termination, subject: team, reason: r, expires: 2999-01-01}]";
     project(spec, json!({})).check("--strict").exits(0);
 }
+
+#[test]
+fn a_baseline_holds_a_cluster_that_shrinks_and_not_one_that_grows() {
+    let sandbox = project("", json!({"num_workers": 50}));
+    sandbox.run("check --write-baseline b.json").exits(0);
+    sandbox.edit("databricks.yml", "50", "5");
+    sandbox.run("check --baseline b.json").exits(0);
+    sandbox.edit("databricks.yml", ": 5", ": 51");
+    sandbox.run("check --baseline b.json").exits(1);
+}
