@@ -84,3 +84,13 @@ fn another_file_is_neither_read_as_a_baseline_nor_replaced_by_one() {
     sandbox.run("check --cloud aws --baseline later.json").exits(2).says("later.json:1:13");
     sandbox.run("check --cloud aws --baseline none.json").exits(2).says("cannot read none.json");
 }
+
+#[test]
+fn a_lower_bound_or_the_end_of_a_long_blocklist_can_get_worse_too() {
+    let from = |least: u32| json!({"type": "range", "minValue": least, "maxValue": 9, "isOptional": true});
+    after("custom_tags.domain", from(5), from(6)).exits(0);
+    after("custom_tags.domain", from(5), from(4)).exits(1);
+    let blocking =
+        |last: u32| json!({"type": "blocklist", "values": [1, 2, 3, 4, 5, 6, 7, 8, last], "isOptional": true});
+    after("custom_tags.domain", blocking(9), blocking(10)).exits(1);
+}

@@ -100,3 +100,11 @@ fn a_fault_in_every_environment_belongs_to_none() {
     let sandbox = Sandbox::with(&[("brickguard.yml", &SPEC.replace("Standard_D8ads_v6", "m5.xlarge"))]);
     assert_eq!(sandbox.check("").places(), ["node-type-wrong-cloud brickguard.yml:14"]);
 }
+
+#[test]
+fn a_faulty_warehouse_is_reported_for_each_environment_that_has_it() {
+    let lax = "{warehouses: {bi: {auto_stop_mins: 60}}}";
+    let spec = format!("version: 1\ncloud: aws\nenvironments: {{a: &lax {lax}, b: *lax, c: {{}}}}\n");
+    let expected = ["a", "b"].map(|target| format!("warehouse-auto-stop brickguard.yml:3 [{target}]"));
+    assert_eq!(Sandbox::with(&[("brickguard.yml", &spec)]).check("").places(), expected);
+}
