@@ -12,7 +12,6 @@ CORPUS = SHARED / "corpus/policies"
 # By the end of a file's name: what `import` must say in refusing it. Model-labelled.
 REFUSED = {
     "policy.json.tpl": "not valid JSON",
-    "personal-compute-policy.yml": "no persona can be proved equivalent",
     "default-policy.json": "its rule for `dbus_per_hour` is not valid",
     "policy_family_overrides.databricks.yml": "the family `personal-vm` is not among the files",
     "governance-os__cluster-policy.json": "its rule for `node_type_id` is not valid",
