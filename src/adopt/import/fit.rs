@@ -82,7 +82,9 @@ impl<'a> Fitter<'a> {
 
     fn prove(&self, held: &Held, fields: &Fields) -> Result<(), String> {
         let (old, new, skus) = (&held.document.policy, self.render(fields)?, self.catalogs.on(Some(self.cloud)));
-        if new.definition.to_json() != Value::from(old.to_json()) || new.object.to_json()["name"] != fields["name"] {
+        if new.definition.to_json() != Value::from(old.to_json())
+            || new.object.to_json().get("name") != fields.get("name")
+        {
             return Err("it holds `${env}`, which a spec replaces".into());
         }
         let new = new.policy();
@@ -98,7 +100,11 @@ impl<'a> Fitter<'a> {
 fn about(held: &Held) -> Fields {
     let (object, policy) = (held.document.object.to_json(), &held.document.policy);
     let file = held.document.object.span.source.path.file_stem().unwrap_or_default().to_string_lossy();
-    let name = held.document.name().map_or_else(|| file.chars().take(100).collect(), String::from);
+    let name = held
+        .document
+        .name()
+        .filter(|name| !name.is_empty())
+        .map_or_else(|| file.chars().take(100).collect(), String::from);
     let reason = "It was on classic compute when it was imported.";
     let about = json!({
         "name": name,
