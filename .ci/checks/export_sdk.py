@@ -1,19 +1,15 @@
-"""Audits a workspace built from the Databricks SDK's types: sound, through the export script, and with planted faults.
-
-`python export_sdk.py scale` times an export of 100,000 tables and 10,000 jobs against a tenth of it instead.
-"""
+"""Audits a workspace built from the Databricks SDK's types: sound, through the export script, and with planted faults."""
 
 import json
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from _estate import SPEC, Estate, can_use, grant, job, table
+from _estate import SPEC, Estate, can_use, grant
 from _support import REPO, brickguard, require, succeed
 from databricks.sdk.service import catalog as uc
 from databricks.sdk.service import compute, iam
@@ -137,26 +133,9 @@ def processor_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def scale(project: Path) -> None:
-    seconds = []
-    for schemas in (100, 1000):
-        estate, export = Estate(project), project / f"size{schemas}"
-        estate.jobs = [job(number + 1) for number in range(schemas * 10)]
-        estate.tables |= {f"s{n}": [table(f"s{n}", f"t{m}") for m in range(100)] for n in range(schemas)}
-        estate.write(export)
-        runs = []
-        for _ in range(3):
-            start = processor_seconds()
-            summary = succeed(project, "audit", str(export))
-            runs.append(processor_seconds() - start)
-        seconds.append(min(runs))
-        print(f"{min(runs):.2f} s of processor time: {summary.strip()}")
-    print(f"ten times the export takes {seconds[1] / seconds[0]:.1f} times as long")
-
-
 with tempfile.TemporaryDirectory() as temporary:
     root = Path(temporary)
     (root / "brickguard.yml").write_text(SPEC)
     succeed(root, "generate")
-    for step in [scale] if sys.argv[1:] == ["scale"] else [planted, through_the_script]:
-        step(root)
+    planted(root)
+    through_the_script(root)

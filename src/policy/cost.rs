@@ -35,7 +35,11 @@ impl Cluster {
     pub fn dbus_per_hour(&self, skus: Skus) -> Result<f64, Undecided> {
         let shape = self.shape();
         let known = |path| self.get(path).map(|s| s.value.as_ref().map_err(|u| Undecided::new(&u.reason))).transpose();
-        let photon = self.pipeline_photon || uses_photon(known(attr::ENGINE)?, self.value(attr::VERSION));
+        let photon = self.pipeline_photon
+            || match known(attr::ENGINE)? {
+                None => uses_photon(None, known(attr::VERSION)?),
+                engine => uses_photon(engine, None),
+            };
         let rate_of = |path| match known(path)? {
             Some(id) => skus
                 .get(&id.literal())

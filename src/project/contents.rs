@@ -12,12 +12,12 @@ use super::generated::{self, Generated, OnDisk};
 use super::{Held, Origin, Project, documents};
 use crate::bundle::{Bundle, Deployment};
 use crate::export::Export;
-use crate::finding::{Finding, Report};
+use crate::finding::{Finding, Report, Rule};
 use crate::policy::{Document, Families};
 use crate::render::POLICIES_FRAGMENT;
 use crate::render::persona::Persona;
 use crate::sku::Cloud;
-use crate::source::{Entry, Node, Source, Span, Text};
+use crate::source::{Entry, Node, Source, Span, Spanned, Text};
 use crate::{progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
@@ -55,6 +55,8 @@ struct Batch {
     /// Policies that wait for their family's definition, and the definitions.
     waiting: Vec<Held>,
     families: Vec<Document>,
+    /// Each family that has a file to itself.
+    lone_families: Vec<Spanned<String>>,
     deployments: Vec<Deployment>,
     exported: Vec<Node>,
     fragments: Vec<(Arc<Source>, bool)>,
@@ -104,7 +106,7 @@ impl Contents {
         let read = |files: &[&File]| read_batch(files, project, host, visit);
         let batches: Vec<Batch> =
             if data.len() > BATCH { data.par_chunks(BATCH).map(read).collect() } else { vec![read(&data)] };
-        let (mut fragments, mut waiting) = (Vec::new(), Vec::new());
+        let (mut fragments, mut waiting, mut lone_families) = (Vec::new(), Vec::new(), Vec::new());
         for batch in batches {
             contents.report.absorb(batch.report);
             contents.policies.extend(batch.kept);
@@ -115,11 +117,13 @@ impl Contents {
             batch.exported.into_iter().for_each(|root| contents.export.take(root, &mut contents.report.findings));
             fragments.extend(batch.fragments);
             waiting.extend(batch.waiting);
+            lone_families.extend(batch.lone_families);
         }
         if contents.export.files > 0 {
             contents.deployments.push(contents.export.deployment(&mut contents.report.findings));
         }
         for mut held in waiting {
+            lone_families.retain(|id| Some(id.as_str()) != held.document.family());
             contents.families.complete(&mut held.document);
             contents.policies.extend(visit(held, &mut contents.report));
         }
@@ -128,6 +132,8 @@ impl Contents {
         contents.report.checked.files += contents.bundles.iter().map(|bundle| bundle.files().len()).sum::<usize>();
         contents.hold_personas(project, generated);
         contents.hold_resources(generated);
+        lone_families.retain(|id| contents.policies.iter().all(|held| held.document.family() != Some(id)));
+        contents.report.findings.extend(lone_families.iter().map(unused_family));
         contents
     }
 
@@ -200,6 +206,15 @@ impl Contents {
     }
 }
 
+/// A family's definition has the same fields as a policy that Databricks would refuse.
+fn unused_family(id: &Spanned<String>) -> Finding {
+    let message = format!(
+        "this was taken for the definition of the family `{id}`, which no policy here uses, and was not checked"
+    );
+    Finding::new(Rule::Unchecked, &id.span, message)
+        .help("if it is a policy, move its rules to `policy_family_definition_overrides`")
+}
+
 /// A target can merge its own rules into a generated policy.
 fn says_the_same(persona: &Persona, document: &Document) -> bool {
     let rules = persona.definition.entries();
@@ -223,9 +238,12 @@ fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Vi
         batch.fragments.extend(read.fragment);
         batch.has_plan |= read.is_plan;
         batch.report.findings.extend(read.findings);
+        let is_alone = read.policies.len() == 1;
         for document in read.policies {
             batch.families.extend(document.defines_family.then(|| document.clone()));
             if document.is_family() {
+                let id = document.family().filter(|_| is_alone);
+                batch.lone_families.extend(id.map(|id| Spanned::new(id, &document.object.span)));
                 continue;
             }
             batch.index.extend(document.name().into_iter().chain(document.id()).map(|key| (key, file.path.clone())));

@@ -60,3 +60,28 @@ fn a_baseline_holds_a_cluster_that_shrinks_and_not_one_that_grows() {
     sandbox.edit("databricks.yml", ": 5", ": 51");
     sandbox.run("check --baseline b.json").exits(1);
 }
+
+#[test]
+fn a_policy_that_looks_like_a_family_is_not_passed_in_silence() {
+    let sandbox = project("", json!({}));
+    sandbox.write(
+        "q.json",
+        pretty(&json!({"name": "q", "description": "d", "policy_family_id": "f", "definition": "{}"})),
+    );
+    assert_eq!(sandbox.check("").places(), ["unchecked q.json:1"]);
+}
+
+#[test]
+fn an_unknown_runtime_may_be_a_photon_one() {
+    let sandbox = project("guardrails: {max_dbus_per_hour: 30}", json!({"spark_version": "${var.runtime}"}));
+    sandbox.edit("databricks.yml", "\"targets\"", "\"variables\": {\"runtime\": {}}, \"targets\"");
+    sandbox.check("").says("`dbus_per_hour` cannot be checked");
+}
+
+#[test]
+fn a_fix_shuts_out_no_job() {
+    let policy = pretty(&sound(json!({"cluster_type": null, "autotermination_minutes": null})));
+    let sandbox = Sandbox::with(&[("p.json", &policy)]);
+    sandbox.run("check --cloud azure --fix").exits(1);
+    assert_eq!(sandbox.read("p.json"), policy);
+}
