@@ -46,8 +46,8 @@ CASES: list[tuple[Maker, list[str]]] = [
     (inputs.tables, ["generated; generate", "check"]),
     (inputs.export, ["audit --cloud aws ."]),
 ]
-# One spec cannot hold more personas than fit the limits on a file.
-MOST_PERSONAS = 10_000
+# One spec or one snapshot cannot hold 100,000 policies within the limits on a file.
+MOST_IN_A_FILE = 10_000
 FIXED = [
     "brickguard.yml; init --cloud aws",
     "skus list",
@@ -115,7 +115,8 @@ def main() -> None:
             for size in args.sizes:
                 make(maker, root, size, args.seed)
                 for line in lines:
-                    fits = size <= MOST_PERSONAS or "import" not in line and maker is not inputs.personas
+                    one_file = maker is inputs.personas or "import" in line or "snapshot" in line
+                    fits = size <= MOST_IN_A_FILE or not one_file
                     cells[line] += f" {cell(*measure(binary, line, root, args.runs))} |" if fits else " |"
                 shutil.rmtree(root)
             for line, row in cells.items():

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use crate::adopt::{baseline, fix};
 use crate::finding::{Finding, Report};
 use crate::report::{count, inert};
-use crate::source::{Files, Source};
+use crate::source::Files;
 use crate::write;
 
 #[derive(clap::Args)]
@@ -31,8 +31,9 @@ impl BaselineArgs {
             let is_ours = !path.exists() || files.read(path).is_ok_and(|old| baseline::is_baseline(&old));
             ensure!(is_ours, "{} is not a baseline, and was left as it is", path.display());
             let (text, before) = (baseline::render(report), report.findings.len());
+            // Read back first, so that none is written that is past a limit.
+            baseline::apply(&Files::read_from(path, text.as_bytes()).map_err(unusable)?, report).map_err(unusable)?;
             write::replace(path, text.as_bytes())?;
-            baseline::apply(&Source::new(path, text), report).map_err(unusable)?;
             let rest = if report.findings.is_empty() { "" } else { " Those below cannot be recorded." };
             let recorded = count(before - report.findings.len(), "finding");
             super::note(&format!("Recorded {recorded} in {}.{rest}\n", path.display()));

@@ -65,5 +65,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let diff = diff::sides(&old, &new, users.as_ref(), base.as_ref().map_or(&Renames::default(), |base| &base.renames));
     super::print(&report::diff::render(&diff, args.format))?;
     let widens = diff.policies.iter().any(|policy| policy.comparison.verdict.may_widen());
+    // Freeing two large sides takes longer than the process has left to live.
+    std::mem::forget((old, new, diff));
     Ok(Outcome::failed_if(args.fail_on.is_some() && widens))
 }

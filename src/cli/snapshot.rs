@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::Outcome;
 use crate::diff::snapshot::{Current, Snapshot};
@@ -51,7 +51,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     );
     if args.accept {
         write::refuse_links(&path, root)?;
-        write::replace(&path, current.snapshot().to_text().as_bytes())?;
+        let text = current.snapshot().to_text();
+        let readable = Files::read_from(&path, text.as_bytes()).and_then(|source| Snapshot::read(&source));
+        readable.map_err(|error| {
+            anyhow!("the snapshot could not be read back, so it was not written: {}", error.message)
+        })?;
+        write::replace(&path, text.as_bytes())?;
         super::print(&format!("Wrote {}.\n", path.display()))?;
         return Ok(Outcome::Clean);
     }
