@@ -133,7 +133,9 @@ def sql(root: Path, count: int, rng: random.Random) -> None:
 
 
 def terraform(root: Path, count: int, rng: random.Random) -> None:
-    write(root / "main.tf", 'variable "domain" { default = "sales" }\n')
+    """A root module for each thousand policies."""
+    for first in range(0, count, 1000):
+        write(root / f"m{first // 1000}/main.tf", 'variable "domain" { default = "sales" }\n')
     tag = '{ "custom_tags.domain" = { type = "fixed", value = var.domain } }'
     for first in range(0, count, 20):
         blocks = [
@@ -141,7 +143,7 @@ def terraform(root: Path, count: int, rng: random.Random) -> None:
             f"  definition = jsonencode(merge({json.dumps(policy(rng))}, {tag}))\n}}\n"
             for n in range(count)[first:][:20]
         ]
-        write(root / f"{first}.tf", "".join(blocks))
+        write(root / f"m{first // 1000}/{first}.tf", "".join(blocks))
 
 
 def personas(root: Path, count: int, rng: random.Random) -> None:
