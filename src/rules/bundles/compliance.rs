@@ -55,6 +55,9 @@ pub fn check(case: &Case) -> Vec<Finding> {
     let objections = linked.policy.objections(&case.running, case.context.skus);
     let mut findings: Vec<_> = causes(case, &objections).map(|objection| violation(case, linked, objection)).collect();
     findings.extend(defaulted_idle(case, linked));
+    if findings.is_empty() {
+        findings.extend(inverted_range(case));
+    }
     if let Some(Values::Unknown(unseen)) = linked.policy.unseen.as_ref().map(|allowed| &allowed.values) {
         findings.push(unchecked(&unseen.reason));
     }
@@ -124,4 +127,12 @@ fn defaulted_idle(case: &Case, linked: &Linked) -> Option<Finding> {
     let finding = Finding::new(Rule::PolicyViolation, &flag.key_span, message).attribute(attr::IDLE);
     let label = format!("the rule in policy `{}`", linked.name);
     Some(finding.related(&element.key_span, label).help("use a policy that is only for jobs or pipelines"))
+}
+
+/// No policy admits this, whatever it says of each bound.
+fn inverted_range(case: &Case) -> Option<Finding> {
+    let [least, most] = [attr::MIN_WORKERS, attr::MAX_WORKERS].map(|path| case.running.value(path)?.number());
+    let (least, most) = least.zip(most).filter(|(least, most)| least > most)?;
+    let message = format!("`{}` is {least}, which is above the maximum of {most}", attr::MIN_WORKERS);
+    Some(Finding::new(Rule::PolicyViolation, case.place(attr::MIN_WORKERS), message).attribute(attr::MIN_WORKERS))
 }

@@ -85,3 +85,13 @@ fn a_fix_shuts_out_no_job() {
     sandbox.run("check --cloud azure --fix").exits(1);
     assert_eq!(sandbox.read("p.json"), policy);
 }
+
+#[test]
+fn no_policy_admits_a_minimum_above_the_maximum() {
+    for (least, rules) in [(2, vec![]), (3, vec!["policy-violation"])] {
+        let sandbox = project("", json!({"num_workers": null, "autoscale": {"min_workers": least, "max_workers": 2}}));
+        sandbox.edit("databricks.yml", "\"num_workers\": null,", "");
+        sandbox.edit("p.json", "num_workers", "autoscale.max_workers");
+        assert_eq!(sandbox.check("").rules(), rules);
+    }
+}
