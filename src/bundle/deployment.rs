@@ -2,6 +2,7 @@
 //! Policies, clusters and warehouses are held in the shape of the Databricks API, whatever they were read from.
 
 use crate::policy::Kind;
+use crate::sku::Cloud;
 use crate::source::{Node, Span, Spanned};
 
 #[derive(Default)]
@@ -15,6 +16,13 @@ pub struct Deployment {
     pub warehouses: Vec<WarehouseRequest>,
     /// Catalogs, schemas, volumes and external locations.
     pub securables: Vec<SecurableResource>,
+}
+
+impl Deployment {
+    /// The cloud that the workspace's address tells.
+    pub fn cloud(&self) -> Option<Cloud> {
+        Cloud::of_host(self.host.as_ref()?)
+    }
 }
 
 pub struct PolicyResource {

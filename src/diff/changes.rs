@@ -28,9 +28,7 @@ pub fn of_definitions((old, _): Placed, (new, skus): Placed) -> Vec<Change> {
     let mut changes = Vec::new();
     for path in new.elements.keys().chain(old.elements.keys().filter(|path| !new.elements.contains_key(*path))) {
         let (before, after, domain) = (old.allowed(path), new.allowed(path), attr::domain(path));
-        let secret = old.keeps_secret(path)
-            || new.keeps_secret(path)
-            || (old.is_sensitive() || new.is_sensitive()) && attr::is_secret(path);
+        let secret = (old.is_sensitive() || new.is_sensitive()) && attr::is_secret(path);
         let same = before.is_within(after, domain) && after.is_within(before, domain);
         if !same {
             let mut own =

@@ -10,7 +10,7 @@ use crate::policy::Document;
 use crate::project::generated::Generated;
 use crate::project::{Contents, Flags, Held, Inventory, Origin, Project, discover};
 use crate::sku::Skus;
-use crate::source::{Files, absolute};
+use crate::source::{Files, absolute, relative, slashed};
 
 pub struct Part<'a> {
     pub project: Project<'a>,
@@ -122,8 +122,7 @@ impl<'a> Side<'a> {
     }
 
     pub(super) fn relative(&self, path: &Path) -> String {
-        let path = absolute(path);
-        path.strip_prefix(&self.root).unwrap_or(&path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        slashed(&relative(path, &self.root))
     }
 
     /// What sets a project's names apart from those of another below the same root.

@@ -6,6 +6,7 @@ use gen_lsp_types::{CompletionItem, CompletionItemKind, Hover, MarkupContent, Ma
 
 use super::cursor;
 use super::documents::{Documents, range};
+use crate::bundle::Deployment;
 use crate::project::{Contents, Flags, Inventory, Project, discover_open};
 use crate::sku::{Catalogs, Cloud, NodeType};
 use crate::source::{Files, Span};
@@ -61,7 +62,7 @@ fn cloud(word: &Span, inventory: &Inventory, documents: &Documents, flags: &Flag
         project.declared_cloud(target).or_else(|| {
             let contents = Contents::load(&project, inventory, None, &|_, _| None);
             let own = contents.deployments.iter().find(|own| target.is_some() && own.target.as_deref() == target);
-            own.and_then(|own| Cloud::of_host(own.host.as_ref()?)).or(contents.host)
+            own.and_then(Deployment::cloud).or(contents.host)
         })
     };
     // A half-typed line can make the file unreadable, so try it without that line, and then as it was saved.

@@ -28,8 +28,12 @@ pub const EXAMPLE_VERSION: &str = "17.3.x-scala2.13";
 /// Why a question about an `auto:` version has no answer.
 pub const MOVES: &str = "what an `auto:` version stands for is known only to the workspace";
 
+pub fn moves(version: &str) -> bool {
+    version.starts_with("auto:")
+}
+
 pub fn any_moves(versions: &[Scalar]) -> bool {
-    versions.iter().any(|version| version.literal().starts_with("auto:"))
+    versions.iter().any(|version| moves(&version.literal()))
 }
 
 /// The least guarded first, so that a witness shows the worst that is admitted.
@@ -136,6 +140,11 @@ pub fn is_secret(path: &str) -> bool {
     ["spark_conf", "spark_env_vars"].iter().any(|map| path.starts_with(map))
         || path.ends_with("password")
         || path.ends_with("primary_key")
+}
+
+/// Whether a path has `*` for an array index or a map key.
+pub fn is_wildcard(path: &str) -> bool {
+    path.ends_with(".*") || Indexed::of(path).is_some_and(|at| at.index == "*")
 }
 
 /// A path into an array, such as `init_scripts.0.s3.region`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::attribute::{self as attr, Indexed};
+use super::attribute as attr;
 use super::sets::Scalar;
 use super::{Kind, Policy, Shape, Sizing, Supply};
 use crate::finding::Witness;
@@ -139,7 +139,7 @@ impl Cluster {
             shape.supply = Supply::Pool;
         }
         for (path, element) in &policy.elements {
-            let wildcard = path.ends_with(".*") || Indexed::of(path).is_some_and(|at| at.index == "*");
+            let wildcard = attr::is_wildcard(path);
             let open = !wildcard && path != attr::DBUS && path != attr::CLUSTER_TYPE && shape.has(path);
             if let Some(value) = element.supplied(self.wants_defaults).filter(|_| open && self.get(path).is_none()) {
                 cluster.flatten(path.clone(), value);

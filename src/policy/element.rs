@@ -1,6 +1,6 @@
 //! One entry of a definition, read into the values it allows.
 
-use super::attribute::{self as attr, Indexed};
+use super::attribute as attr;
 use super::sets::{Allowed, Domain, Literals, Pattern, Scalar, Unreadable, Values};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Node, Span, Value, did_you_mean, nearest};
@@ -39,7 +39,7 @@ impl Element {
             ))
         });
         // An array may be empty, and each item has only one of the fields that `*` rules name.
-        allowed.absent |= path.ends_with(".*") || Indexed::of(path).is_some_and(|at| at.index == "*");
+        allowed.absent |= attr::is_wildcard(path);
         let by_alias = if path == attr::MODE { add_aliases(&mut allowed.values) } else { Vec::new() };
         Element { key_span, node, allowed, fixed: fixed && !broken, broken, by_alias }
     }
@@ -288,7 +288,7 @@ impl<'a> Reader<'a> {
         let Some(node) = self.get("defaultValue").filter(|node| node.as_unknown().is_none()) else { return };
         let Some(value) = self.scalar(node, self.domain) else { return };
         // What an `auto:` runtime stands for moves over time.
-        let moves = |node: &Node| node.as_str().is_some_and(|version| version.starts_with("auto:"));
+        let moves = |node: &Node| node.as_str().is_some_and(attr::moves);
         let listed = self.get("values").map_or(&[][..], Node::items);
         let moving = self.path == attr::VERSION && (moves(node) || listed.iter().any(moves));
         if matches!(values.contains(&value), Ok(false)) && (!moving || matches!(values, Values::AllBut(_))) {

@@ -89,8 +89,7 @@ impl Bundles {
     /// The cloud of the workspace hosts, if they agree on one.
     pub fn cloud(&self, project: &Project, deployments: &[Deployment]) -> Option<Cloud> {
         let around = deploy(&self.enclosing, project, &mut Vec::new());
-        let mut clouds =
-            deployments.iter().chain(&around).filter_map(|deployment| Cloud::of_host(deployment.host.as_ref()?));
+        let mut clouds = deployments.iter().chain(&around).filter_map(Deployment::cloud);
         clouds.next().filter(|first| clouds.all(|other| other == *first))
     }
 }

@@ -192,7 +192,7 @@ impl Contents {
                     subject: name.map_or_else(|| resource.key.value.clone(), String::from),
                     document,
                     target: deployment.target.clone(),
-                    host: deployment.host.as_ref().and_then(|host| Cloud::of_host(host)).or(self.host),
+                    host: deployment.cloud().or(self.host),
                     origin: Origin::Resource { deployment: at, key: resource.key.value.clone(), persona },
                 };
                 let is_new = |finding: &Finding| match persona {

@@ -30,7 +30,9 @@ pub struct Library<'a> {
     /// By deployment, then by key, name or id.
     resources: FxHashMap<(usize, Text), &'a Held>,
     /// By environment, then by key or deployed name.
-    by_persona: FxHashMap<(&'a str, Text), Held>,
+    by_persona: FxHashMap<(&'a str, Text), usize>,
+    /// The personas' policies, if any cluster may ask for one.
+    held: Vec<Held>,
     /// Policy files are not held while they are checked, so those that a cluster names are read again.
     files: FxHashMap<PathBuf, Vec<Held>>,
 }
@@ -49,6 +51,7 @@ impl<'a> Library<'a> {
             personas,
             resources: <_>::default(),
             by_persona: <_>::default(),
+            held: Vec::new(),
             files: <_>::default(),
         };
         for held in &contents.policies {
@@ -73,10 +76,9 @@ impl<'a> Library<'a> {
         names.flat_map(|name| contents.index.get(name)).flatten().for_each(|path| drop(library.read(path)));
         if contents.deployments.iter().any(|deployment| !deployment.clusters.is_empty()) {
             for (at, persona) in personas.iter().enumerate() {
+                library.held.push(Held::of_persona(at, persona, &mut Vec::new()));
                 for name in [format!("key {}", persona.key).into(), persona.name().into()] {
-                    library
-                        .by_persona
-                        .insert((&persona.environment, name), Held::of_persona(at, persona, &mut Vec::new()));
+                    library.by_persona.insert((&persona.environment, name), at);
                 }
             }
         }
@@ -134,7 +136,7 @@ impl<'a> Library<'a> {
             let only = spec.environments.first().filter(|_| spec.environments.len() == 1);
             target.and_then(|name| spec.environment(name)).or(only).map(|own| own.name.as_str())
         });
-        let persona = |name: &str| self.by_persona.get(&(environment?, name.into()));
+        let persona = |name: &str| self.by_persona.get(&(environment?, name.into())).map(|&at| &self.held[at]);
         let resource = |name: &str| self.resources.get(&(deployment, name.into())).copied();
         let variable = match link {
             PolicyLink::Resource(key) => {

@@ -24,7 +24,7 @@ use crate::bundle;
 use crate::finding::Finding;
 use crate::policy::Guardrails;
 use crate::sku::{Catalogs, Cloud, Skus};
-use crate::source::{Files, Named, Spanned};
+use crate::source::{Files, Named, Spanned, relative, slashed};
 use crate::spec::{Environment, Settings, Spec};
 
 /// What the command line adds to the spec, or replaces in it.
@@ -133,10 +133,7 @@ impl<'a> Project<'a> {
 
     /// `host` is the cloud that the project's other workspace hosts agree on.
     pub fn context_of(&self, deployment: &bundle::Deployment, host: Option<Cloud>) -> Context<'_> {
-        self.context(
-            deployment.target.as_deref(),
-            deployment.host.as_ref().and_then(|own| Cloud::of_host(own)).or(host),
-        )
+        self.context(deployment.target.as_deref(), deployment.cloud().or(host))
     }
 
     /// Whether `-t` leaves this target in.
@@ -146,7 +143,6 @@ impl<'a> Project<'a> {
 
     /// A path as the spec would write it.
     pub fn relative(&self, path: &Path) -> String {
-        let [root, path] = [&self.root, path].map(crate::source::absolute);
-        path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        slashed(&relative(path, &self.root))
     }
 }

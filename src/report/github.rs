@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::place::{Checkout, columns, slashed};
+use super::place::{Checkout, columns};
 use super::{Sink, faults, inert, prose, summary};
 use crate::finding::Report;
+use crate::source::slashed;
 
 pub fn write(report: &Report, sink: &mut Sink) -> Result<()> {
     let checkout = Checkout::find();

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::place::{Checkout, slashed};
+use super::place::Checkout;
 use super::{Sink, faults, inert, prose, summary};
 use crate::finding::Report;
+use crate::source::slashed;
 
 /// What fails the run is a failure. Other findings are skipped cases, so that none reads as passed.
 pub fn write(report: &Report, strict: bool, sink: &mut Sink) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Where a finding is, as code hosts and editors want it said.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::source::{Span, absolute, checkout};
+use crate::source::{Span, checkout, relative, slashed};
 
 /// Where a code host names files from.
 pub struct Checkout(PathBuf);
@@ -16,13 +16,8 @@ impl Checkout {
 
     /// Absolute for a file outside the checkout.
     pub fn path(&self, span: &Span) -> PathBuf {
-        let path = absolute(&span.source.path);
-        path.strip_prefix(&self.0).unwrap_or(&path).to_owned()
+        relative(&span.source.path, &self.0)
     }
-}
-
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// A `file:` URI for an absolute path, and a relative reference for any other.

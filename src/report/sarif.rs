@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::place::{Checkout, columns, slashed, uri};
+use super::place::{Checkout, columns, uri};
 use super::{Sink, faults, inert, prose};
 use crate::finding::{Finding, Report, Rule};
 use crate::rules;
-use crate::source::Span;
+use crate::source::{Span, slashed};
 
 pub fn write(report: &Report, sink: &mut Sink) -> Result<()> {
     let (checkout, mut seen) = (Checkout::find(), FxHashMap::<u128, usize>::default());

@@ -7,7 +7,6 @@ use super::{bundles, policies};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::project::{Contents, Held, Library, Origin, Project};
-use crate::sku::Cloud;
 
 /// `is_judged` says whether a policy is itself checked in this run.
 pub fn check(
@@ -45,7 +44,7 @@ pub fn check(
 
 fn mismatch(deployment: &Deployment, project: &Project) -> Option<Finding> {
     let (host, target) = (deployment.host.as_ref()?, deployment.target.as_deref());
-    let (found, declared) = (Cloud::of_host(host)?, project.declared_cloud(target)?);
+    let (found, declared) = (deployment.cloud()?, project.declared_cloud(target)?);
     let message = format!("the workspace is on {found}, but the cloud is given as {declared}");
     let help = "correct the host, or set `cloud` in the spec's environment of this target's name";
     (found != declared).then(|| Finding::new(Rule::CloudMismatch, &host.span, message).target(target).help(help))

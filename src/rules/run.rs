@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::{bundles, deployments, estate, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
+use crate::policy::attribute::TAGS;
 use crate::progress;
 use crate::project::generated::{self, Generated, OnDisk};
 use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open};
@@ -180,7 +181,7 @@ impl Run<'_> {
             let is_name = finding.rule == Rule::NodeTypeUnknown;
             let is_override = finding.attribute.as_ref().is_some_and(|path| persona.overridden.contains(path));
             finding.repair = finding.repair.take().filter(|_| is_name || is_override);
-            if let Some(key) = finding.attribute.as_ref().and_then(|path| path.strip_prefix("custom_tags."))
+            if let Some(key) = finding.attribute.as_ref().and_then(|path| path.strip_prefix(TAGS))
                 && finding.rule == Rule::RequiredTag
                 && !is_override
             {

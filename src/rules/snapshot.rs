@@ -35,7 +35,7 @@ pub fn check(path: &Path, cloud: Option<Cloud>, files: &Files) -> Vec<Finding> {
             return Err(Finding::new(Rule::SnapshotOutdated, &Span::start_of(&source), message));
         }
         let diff = current.since(&accepted);
-        let lines = (1..=source.position(source.text.len()).0).map(|line| Span::new(&source, source.line_range(line)));
+        let lines = Span::of_lines(&source);
         let keys = lines.filter(|line| line.text().strip_prefix("  ").is_some_and(|rest| !rest.starts_with(' ')));
         let places: rustc_hash::FxHashMap<String, Span> = keys.map(|line| (key_of(line.text()).into(), line)).collect();
         let outdated = |name: &str, message: String| {

@@ -12,7 +12,7 @@ pub fn read(source: &Arc<Source>, cloud: Cloud) -> Result<Vec<NodeType>, Finding
         let items = root.get("node_types").unwrap_or(&root).items();
         items.iter().map(|item| from_json(item, cloud)).collect::<Result<_, _>>()?
     } else {
-        let lines = (1..=source.position(source.text.len()).0).map(|line| Span::new(source, source.line_range(line)));
+        let lines = Span::of_lines(source);
         let rows = lines.filter(|line| !line.text().trim().is_empty());
         rows.map(|line| from_text(&line, cloud)).collect::<Result<_, _>>()?
     };

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use date::Day;
 pub use de::{MAP_OR_LIST, deserialize};
 pub use disk::{checkout, escapes, may_exist, repository};
-pub use files::{Files, absolute, normalize, unreadable};
+pub use files::{Files, absolute, normalize, relative, slashed, unreadable};
 pub use span::{Source, Span};
 pub use spanned::{Named, Spanned};
 pub use suggest::{did_you_mean, nearest};

@@ -37,8 +37,7 @@ impl Source {
 
     /// The path with forward slashes, as reports show it.
     pub fn name(&self) -> String {
-        let name = self.path.to_string_lossy();
-        if cfg!(windows) { name.replace('\\', "/") } else { name.into_owned() }
+        super::slashed(&self.path)
     }
 
     pub fn extension(&self) -> String {
@@ -105,6 +104,11 @@ impl Span {
         let start = source.text.floor_char_boundary(range.start);
         let end = source.text.ceil_char_boundary(range.end.clamp(start, source.text.len()));
         Self { source: Arc::clone(source), start: start as u32, end: end as u32 }
+    }
+
+    /// Each line of a file, without its line end.
+    pub fn of_lines(source: &Arc<Source>) -> impl Iterator<Item = Span> {
+        (1..=source.position(source.text.len()).0).map(|line| Self::new(source, source.line_range(line)))
     }
 
     pub fn start_of(source: &Arc<Source>) -> Self {

@@ -1,6 +1,7 @@
 //! One tree per environment: its overrides merged over the top level, then `${env}` replaced.
 
-use crate::finding::{Finding, Rule};
+use super::invalid;
+use crate::finding::Finding;
 use crate::source::{Entry, Map, Node, Span, Spanned, Text, Value, limits};
 
 pub const DEFAULT: &str = "default";
@@ -60,10 +61,6 @@ pub fn expand(mut root: Node, findings: &mut Vec<Finding>) -> Vec<(Spanned<Strin
         (Spanned::new(key, &key_span), tree)
     };
     entries.into_iter().map(environment).collect()
-}
-
-fn invalid(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new(Rule::InvalidSpec, span, message)
 }
 
 fn merge(base: &mut Map, over: Map, path: &mut Vec<Text>) {

@@ -20,7 +20,7 @@ pub use schema::schema;
 
 use crate::finding::{Finding, Rule};
 use crate::sku::Cloud;
-use crate::source::{self, Named, Source, Spanned};
+use crate::source::{self, Named, Source, Span, Spanned};
 
 pub const FILE_NAMES: [&str; 2] = ["brickguard.yml", "brickguard.yaml"];
 pub const VERSION: u32 = 1;
@@ -82,6 +82,10 @@ pub struct Settings {
     pub storage: governance::Storage,
     #[serde(default)]
     pub catalogs: Named<governance::Catalog>,
+}
+
+pub fn invalid(span: &Span, message: impl Into<String>) -> Finding {
+    Finding::new(Rule::InvalidSpec, span, message)
 }
 
 impl Spec {

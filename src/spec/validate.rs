@@ -2,14 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Settings, Spec, VERSION, access_mode};
-use crate::finding::{Finding, Rule};
+use super::{Settings, Spec, VERSION, access_mode, invalid};
+use crate::finding::Finding;
 use crate::policy::{Guardrails, attribute};
-use crate::source::{Node, Span, Spanned};
-
-fn invalid(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new(Rule::InvalidSpec, span, message)
-}
+use crate::source::{Node, Spanned};
 
 pub fn documents(documents: &[Node]) -> Option<Finding> {
     let second = documents.iter().skip(1).find(|document| !document.is_null())?;

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::{Embedded, Templates, embedded, warehouses};
 use crate::bundle::{reference, walk};
-use crate::finding::{Finding, Rule};
+use crate::finding::Finding;
 use crate::policy::{Guardrails, Kind, Policy, Scalar, Shape, attribute as attr};
 use crate::sku::{Catalog, Catalogs};
 use crate::source::yaml::{self, Dialect};
 use crate::source::{Entry, Map, Node, Source, Span, Spanned, Value, did_you_mean};
-use crate::spec::{Environment, Spec, persona};
+use crate::spec::{Environment, Spec, invalid, persona};
 use machines::place_names;
 
 const BASE: Embedded = embedded!("persona.yml.tera");
@@ -100,10 +100,6 @@ struct Draft<'a> {
     environment: &'a Environment,
     guardrails: &'a Guardrails,
     catalog: &'a Catalog,
-}
-
-fn invalid(span: &Span, message: impl Into<String>) -> Finding {
-    Finding::new(Rule::InvalidSpec, span, message)
 }
 
 impl Draft<'_> {
