@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::attribute;
@@ -90,7 +89,7 @@ fn covers(extent: &BTreeSet<String>, token: &str) -> bool {
 }
 
 fn digest(text: &str) -> String {
-    Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+    source::hex_digest(text, 4)
 }
 
 /// Sorted, with one finding on each line, so that two branches' changes merge.

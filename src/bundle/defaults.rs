@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::walk;
+use crate::policy::DEFINITIONS;
 use crate::source::{Node, Value};
 
 /// What each resource makes of the bundle's CAN_VIEW and CAN_RUN. CAN_MANAGE stays as it is.
@@ -18,8 +19,6 @@ const LEVELS: [(&str, &str, Option<&str>); 10] = [
     ("dashboards", "CAN_READ", None),
     ("apps", "CAN_USE", None),
 ];
-
-pub const DEFINITIONS: [&str; 2] = ["definition", "policy_family_definition_overrides"];
 
 pub fn workspace_paths(tree: &mut Node) {
     let root = match walk::text(tree, "workspace.root_path") {

@@ -8,7 +8,7 @@ use super::target::Resolved;
 use super::{ClusterRequest, Deployment, PolicyLink, PolicyResource, SecurableResource, WarehouseRequest};
 use super::{defaults, reference, walk, workloads};
 use crate::finding::{Finding, Rule};
-use crate::policy::Kind;
+use crate::policy::{DEFINITIONS, Kind};
 use crate::source::{Entry, Node, Span, Spanned, Value};
 
 /// Where a reference that is left over may stand for whole resources.
@@ -133,7 +133,7 @@ impl Extractor<'_> {
 
     fn policy(&mut self, policy: &Entry) {
         let mut object = policy.node.clone();
-        for key in defaults::DEFINITIONS {
+        for key in DEFINITIONS {
             // Read as a map, a string with a reference in it is unknown only where the reference stands.
             if let Some(definition) = walk::get_mut(&mut object, key)
                 && let Some(text) = definition.as_str().filter(|text| self.doubt(text).is_some())

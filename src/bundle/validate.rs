@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::log::{Log, invalid};
 use super::presets::{TASK_COMPUTE, is_development};
-use super::{defaults, reference, walk};
+use super::{reference, walk};
 use crate::finding::Severity;
+use crate::policy::DEFINITIONS;
 use crate::source::{Entry, Node, Value};
 
 const NEED_COMPUTE: [&str; 5] =
@@ -52,7 +53,7 @@ pub fn resolved(tree: &Node, log: &mut Log) {
         }
     }
     for Entry { key, node, .. } in walk::entries(tree, "resources.cluster_policies") {
-        for definition in defaults::DEFINITIONS.iter().filter_map(|field| walk::given(node, field)) {
+        for definition in DEFINITIONS.iter().filter_map(|field| walk::given(node, field)) {
             if !matches!(definition.value, Value::Str(_) | Value::Map(_)) {
                 let message = format!("a definition is a map or a JSON string, and this is {}", definition.kind());
                 log.refuse(invalid(&definition.span, message).subject(key.as_str()));

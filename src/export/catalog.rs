@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Export, Listing, text};
+use super::{Export, Listing, full_name, text};
+use crate::bundle::walk;
 use crate::finding::{Finding, Rule};
 use crate::sku::Cloud;
 use crate::source::{Node, Span, Spanned};
@@ -53,8 +54,9 @@ impl Export {
         for (id, item) in self.of(Listing::Bindings).iter().filter_map(|item| Some((subject(&live.model, item)?, item)))
         {
             let read_only = |one: &Node| text(one, "binding_type").is_some_and(|kind| kind.ends_with("READ_ONLY"));
-            let all =
-                list(item, "bindings").iter().filter_map(|one| Some((text(one, "workspace_id")?, read_only(one))));
+            let all = walk::items(item, "bindings")
+                .iter()
+                .filter_map(|one| Some((text(one, "workspace_id")?, read_only(one))));
             live.bindings.entry(id).or_default().extend(all);
         }
         // Databricks accepted these privileges, whether or not brickguard knows them.
@@ -90,13 +92,8 @@ impl Export {
     }
 }
 
-fn list<'a>(object: &'a Node, key: &str) -> &'a [Node] {
-    object.get(key).map_or(&[], Node::items)
-}
-
 fn name(kind: Kind, object: &Node) -> Option<Name> {
-    let parts = || ["catalog_name", "schema_name", "name"].into_iter().filter_map(|key| text(object, key));
-    let full = text(object, "full_name").unwrap_or_else(|| parts().collect::<Vec<_>>().join("."));
+    let full = full_name(object);
     Some(Name::new(kind, full.splitn(kind.depth(), '.')))
         .filter(|name| name.parts.len() == kind.depth() && !full.is_empty())
 }
@@ -139,7 +136,7 @@ impl<'a> Live<'a> {
             self.model.findings.push(finding.subject(name.dotted()));
         }
         let masked =
-            list(node, "columns").iter().filter(|column| column.get("mask").is_some_and(|mask| !mask.is_null()));
+            walk::items(node, "columns").iter().filter(|column| column.get("mask").is_some_and(|mask| !mask.is_null()));
         let masked: Vec<_> = masked.filter_map(|column| Some((id, text(column, "name")?.to_lowercase()))).collect();
         let object = &mut self.model[id];
         (object.origin, object.span, object.owner) = (Origin::Export, span.clone(), owner);
@@ -163,11 +160,11 @@ impl<'a> Live<'a> {
     fn add_grants(&mut self, item: &Node) {
         let Some(id) = subject(&self.model, item) else { return };
         self.has_grants.insert(id);
-        for assignment in list(item, "privilege_assignments") {
+        for assignment in walk::items(item, "privilege_assignments") {
             let Some(grantee) = field(assignment, "principal").map(|name| self.model.principal(&name)) else {
                 continue;
             };
-            for privilege in list(assignment, "privileges") {
+            for privilege in walk::items(assignment, "privileges") {
                 let written = Spanned::new(privilege.as_str().unwrap_or_default(), &privilege.span);
                 self.model.grant(id, &grantee, &written, Reason::Stated);
             }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::Listing::{self, *};
-use super::{Export, text};
+use super::{Export, full_name, text};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Node, Span, normalize};
 
@@ -17,11 +17,6 @@ pub(super) fn gap(span: &Span, message: impl Into<String>, listing: Option<Listi
     Finding::new(Rule::Unchecked, span, message)
         .severity(Severity::Error)
         .help(format!("as an admin, run export-workspace.sh, which saves `databricks {command} -o json`"))
-}
-
-fn full_name(object: &Node) -> String {
-    let parts = ["catalog_name", "schema_name", "name"].into_iter().filter_map(|key| text(object, key));
-    text(object, "full_name").unwrap_or_else(|| parts.collect::<Vec<_>>().join("."))
 }
 
 impl Export {

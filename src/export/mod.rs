@@ -35,6 +35,11 @@ pub fn text(object: &Node, key: &str) -> Option<String> {
     object.get(key)?.scalar_text().filter(|text| !text.is_empty()).map(String::from)
 }
 
+fn full_name(object: &Node) -> String {
+    let parts = ["catalog_name", "schema_name", "name"].into_iter().filter_map(|key| text(object, key));
+    text(object, "full_name").unwrap_or_else(|| parts.collect::<Vec<_>>().join("."))
+}
+
 /// Whether a directory is one that the export script wrote.
 pub fn is_export(directory: &std::path::Path) -> bool {
     [Listing::Policies, Listing::Clusters]

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::gaps::gap;
 use super::{Export, Listing, text};
 use crate::finding::{Finding, Rule};
+use crate::parallel;
 use crate::source::{Entry, Files, Map, Node, Span, Value, json, normalize, unreadable};
 
 impl Export {
@@ -25,7 +24,7 @@ impl Export {
             (listing, objects.unwrap_or_default(), problems)
         };
         let mut export = Self::default();
-        for (path, (listing, objects, problems)) in paths.iter().zip(paths.par_iter().map(read).collect::<Vec<_>>()) {
+        for (path, (listing, objects, problems)) in paths.iter().zip(parallel::map(&paths, read)) {
             findings.extend(problems);
             if let Some(listing) = listing {
                 export.add(listing, path, objects);

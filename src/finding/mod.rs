@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use rule::Rule;
 pub use witness::Witness;
 
-use crate::source::Span;
+use crate::span::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]

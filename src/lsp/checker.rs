@@ -9,12 +9,10 @@ use crossbeam_channel::{Sender, unbounded};
 
 use super::diagnostics::{self, ByFile};
 use super::documents::Documents;
+use crate::parallel::STACK_BYTES;
 use crate::project::Flags;
 use crate::rules::run;
 use crate::source::Day;
-
-/// As much as the command line has on its main thread.
-const STACK_BYTES: usize = 8 << 20;
 
 pub struct Job {
     /// Counts the changes, so that the result for an older state is known as such.

@@ -9,6 +9,8 @@ use crate::source::{Entry, Map, Node, Span, Text, Value, json, nearest};
 const DEFINITION: &str = "definition";
 const FAMILY: &str = "policy_family_id";
 const OVERRIDES: &str = "policy_family_definition_overrides";
+/// The fields of an API object that hold rules.
+pub const DEFINITIONS: [&str; 2] = [DEFINITION, OVERRIDES];
 const FIELDS: [&str; 7] = ["name", "description", DEFINITION, FAMILY, OVERRIDES, "max_clusters_per_user", "libraries"];
 
 /// A policy with what the API keeps beside its definition.

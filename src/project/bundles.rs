@@ -1,17 +1,17 @@
 //! Finding the bundles among some files, and resolving their targets.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
 use super::discover::{File, Inventory, find_above, has_extension};
 use crate::bundle::{Bundle, Deployment, ROOT_NAMES};
 use crate::finding::Finding;
+use crate::parallel;
 use crate::sku::Cloud;
 use crate::source::{Files, Source, limits};
 
@@ -58,21 +58,15 @@ impl Bundles {
                 .filter(|file| is_root(file, files))
                 .for_each(|file| add(file.path));
         }
-        let load = |root: &PathBuf| {
+        let results = parallel::map(&Vec::from_iter(roots.values()), |root| {
             let mut findings = Vec::new();
             (Bundle::load(root, files, &mut findings), findings)
-        };
-        let results: Vec<_> = match roots.len() {
-            ..2 => roots.values().map(load).collect(),
-            _ => roots.par_iter().map(|(_, root)| load(root)).collect(),
-        };
-        let is_listed =
-            |path: &Path| inventory.files.binary_search_by(|file| file.path.as_os_str().cmp(path.as_os_str())).is_ok();
+        });
         let mut bundles = Bundles::default();
         for ((directory, root), (bundle, problems)) in roots.into_iter().zip(results) {
             let parts = bundle.iter().flat_map(Bundle::files).map(|source| source.path.clone()).chain([root]);
             let parts: Vec<PathBuf> = parts.collect();
-            if parts.iter().any(|path| is_listed(path)) {
+            if parts.iter().any(|path| inventory.file(path).is_some()) {
                 findings.extend(problems);
                 // With the root file unreadable, nobody can say what it includes.
                 bundles.directories.extend(bundle.is_some().then_some(directory));
@@ -119,10 +113,7 @@ pub fn deploy(bundles: &[Bundle], project: &Project, findings: &mut Vec<Finding>
         }
         (deployment.flatten(), findings)
     };
-    let resolved: Vec<_> = match targets.len() {
-        ..2 => targets.iter().map(resolve).collect(),
-        _ => targets.par_iter().map(resolve).collect(),
-    };
+    let resolved = parallel::map(&targets, resolve);
     let wanted = targets.iter().map(|(at, ((_, last), _))| *at <= last.load(Relaxed));
     let resolved = resolved.into_iter().zip(wanted).filter_map(|(own, wanted)| wanted.then_some(own));
     let (deployments, problems): (Vec<_>, Vec<_>) = resolved.unzip();

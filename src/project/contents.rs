@@ -3,22 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::bundles::{self, Bundles};
 use super::discover::{File, Inventory, has_extension};
-use super::generated::{self, Generated, OnDisk};
+use super::generated::{Generated, OnDisk};
 use super::{Held, Origin, Project, documents};
 use crate::bundle::{Bundle, Deployment};
 use crate::export::Export;
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::{Document, Families};
-use crate::render::POLICIES_FRAGMENT;
 use crate::render::persona::Persona;
+use crate::render::{DIRECTORY, POLICIES_FRAGMENT};
 use crate::sku::Cloud;
 use crate::source::{Entry, Node, Source, Span, Spanned, Text};
-use crate::{progress, terraform};
+use crate::{parallel, progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
 /// What it gives back is kept.
@@ -103,9 +102,7 @@ impl Contents {
 
         let host = contents.host;
         progress::expect(data.len());
-        let read = |files: &[&File]| read_batch(files, project, host, visit);
-        let batches: Vec<Batch> =
-            if data.len() > BATCH { data.par_chunks(BATCH).map(read).collect() } else { vec![read(&data)] };
+        let batches = parallel::chunks(&data, BATCH, |files| read_batch(files, project, host, visit));
         let (mut fragments, mut waiting, mut lone_families) = (Vec::new(), Vec::new(), Vec::new());
         for batch in batches {
             contents.report.absorb(batch.report);
@@ -146,7 +143,7 @@ impl Contents {
         mut fragments: Vec<(Arc<Source>, bool)>,
     ) {
         let is_stray = |source: &Source| {
-            let is_generated = source.path.starts_with(project.root.join(generated::DIRECTORY));
+            let is_generated = source.path.starts_with(project.root.join(DIRECTORY));
             !is_generated && found.directories.iter().any(|directory| source.path.starts_with(directory))
         };
         self.strays = fragments

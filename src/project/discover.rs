@@ -43,6 +43,13 @@ pub struct Inventory {
     pub findings: Vec<Finding>,
 }
 
+impl Inventory {
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        let at = self.files.binary_search_by(|file| file.path.as_os_str().cmp(path.as_os_str()));
+        at.ok().map(|at| &self.files[at])
+    }
+}
+
 pub(super) fn has_extension(path: &Path, among: &[&str]) -> bool {
     path.extension().is_some_and(|end| among.iter().any(|known| end.eq_ignore_ascii_case(known)))
 }

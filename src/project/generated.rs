@@ -7,10 +7,8 @@ use std::sync::Arc;
 use super::{Manifest, Project};
 use crate::finding::Finding;
 use crate::render::persona::{self, Persona};
-use crate::render::{self, Templates};
+use crate::render::{self, DIRECTORY, MANIFEST, Templates};
 use crate::source::{Source, may_exist};
-
-pub const DIRECTORY: &str = "generated";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnDisk {
@@ -47,7 +45,7 @@ impl Generated {
         let read = |path: &str| {
             Some(directory.join(path)).filter(|path| may_exist(path)).map(|path| project.files.read(&path))
         };
-        let old_manifest = read(Manifest::NAME).map(|source| Manifest::read(&source?)).transpose();
+        let old_manifest = read(MANIFEST).map(|source| Manifest::read(&source?)).transpose();
         let old_manifest = old_manifest.map_err(|error| findings.push(error)).ok()?.unwrap_or_default();
         let mut manifest = Manifest { grants: old_manifest.grants.clone(), ..Manifest::default() };
         let outputs = render::files(spec, &personas, &project.catalogs, &templates, &mut manifest.grants, prune);

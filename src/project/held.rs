@@ -1,8 +1,9 @@
 //! A policy in its project.
 
-use super::{Project, generated};
+use super::Project;
 use crate::finding::Finding;
 use crate::policy::Document;
+use crate::render::DIRECTORY;
 use crate::render::persona::Persona;
 use crate::sku::Cloud;
 use crate::source::Entry;
@@ -21,7 +22,7 @@ pub struct Held {
 
 pub enum Origin {
     File,
-    /// By its place in [`generated::Generated::personas`].
+    /// By its place in [`super::generated::Generated::personas`].
     Persona(usize),
     Resource {
         /// By its place in [`super::Contents::deployments`].
@@ -37,7 +38,7 @@ impl Held {
         let source = &document.object.span.source;
         // A generated policy that is checked as a file belongs to the environment of its folder.
         let folder = project.spec.as_ref().and_then(|spec| {
-            let below = source.path.strip_prefix(project.root.join(generated::DIRECTORY).join("policies")).ok()?;
+            let below = source.path.strip_prefix(project.root.join(DIRECTORY).join("policies")).ok()?;
             Some(spec.environment(below.parent()?.to_str()?)?.name.value.clone())
         });
         let persona = source.path.file_stem().filter(|_| folder.is_some()).map(|stem| stem.to_string_lossy().into());

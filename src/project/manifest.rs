@@ -7,10 +7,8 @@ use std::fmt::Write;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use crate::finding::{Finding, Rule};
-use crate::source::{Source, Span};
+use crate::source::{Source, Span, hex_digest};
 
 const HEADER: &str =
     "# Written by brickguard. Commit it: it tells your edits from stale output, and remembers grants to revoke.";
@@ -24,11 +22,9 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub const NAME: &str = ".manifest";
-
     /// Line ends are no edit.
     pub fn hash(text: &str) -> String {
-        Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+        hex_digest(&text.replace("\r\n", "\n"), 32)
     }
 
     pub fn read(source: &Arc<Source>) -> Result<Manifest, Finding> {

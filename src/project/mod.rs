@@ -18,7 +18,7 @@ pub use discover::{
 };
 pub use held::{Held, Origin};
 pub use links::{Library, Linked};
-pub use manifest::Manifest;
+use manifest::Manifest;
 
 use crate::bundle;
 use crate::finding::Finding;

@@ -7,10 +7,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
-use rayon::prelude::*;
 
 use super::discover::is_candidate;
 use crate::finding::Finding;
+use crate::parallel;
 use crate::source::{absolute, unreadable};
 
 /// They hold copies that tools made, and are not always git-ignored.
@@ -103,7 +103,7 @@ impl Walker {
             some(folders, &mut listing);
             listing
         };
-        for mut part in folders.par_chunks(FOLDERS_A_TASK).map(apart).collect::<Vec<_>>() {
+        for mut part in parallel::chunks(&folders, FOLDERS_A_TASK, apart) {
             listing.files.append(&mut part.files);
             listing.findings.append(&mut part.findings);
             listing.linked_folders.append(&mut part.linked_folders);

@@ -20,6 +20,9 @@ use crate::spec::Spec;
 use crate::spec::upkeep::Folder;
 use persona::Persona;
 
+/// Where the output goes, beside the spec; and the record of it there.
+pub const DIRECTORY: &str = "generated";
+pub const MANIFEST: &str = ".manifest";
 /// The bundle fragment that holds the personas' policies.
 pub const POLICIES_FRAGMENT: &str = "bundle/policies.yml";
 

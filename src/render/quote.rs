@@ -22,12 +22,7 @@ pub fn flow(value: &Value) -> String {
 
 /// A YAML string, bare where no reader could take it for anything else.
 pub fn plain(text: &str) -> String {
-    let is_word = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"]
-        .iter()
-        .any(|word| text.eq_ignore_ascii_case(word));
-    let is_bare = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
-    if is_bare && !is_word { text.into() } else { string(text) }
+    if is_plain(text) { text.into() } else { string(text) }
 }
 
 /// JSON leaves some characters bare that YAML takes for line ends, or refuses.

@@ -7,6 +7,7 @@ use crate::finding::{Finding, Rule};
 use crate::source::{Spanned, did_you_mean};
 use crate::spec::warehouse::Warehouse;
 use crate::spec::{Environment, Settings, Spec};
+use crate::unity::is_uuid;
 
 const MOST_CLUSTERS: u32 = 40;
 
@@ -56,8 +57,7 @@ pub(super) fn can_use(
     let declared = &settings.principals.service_principals;
     let mut permissions: Vec<_> = groups.iter().map(|name| json!({"level": "CAN_USE", "group_name": name})).collect();
     for name in service_principals {
-        let is_id = name.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-        let id = declared.get(name.as_str()).map(|known| &known.application_id).or(is_id.then_some(name));
+        let id = declared.get(name.as_str()).map(|known| &known.application_id).or(is_uuid(name).then_some(name));
         let id = id.ok_or_else(|| {
             Finding::new(Rule::InvalidSpec, &name.span, format!("service principal `{name}` is not under `principals`"))
                 .help(did_you_mean(name, &declared.keys().map(|key| key.as_str()).collect::<Vec<_>>()))

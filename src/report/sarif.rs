@@ -3,13 +3,12 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::place::{Checkout, columns, uri};
 use super::{Sink, faults, inert, prose};
 use crate::finding::{Finding, Report, Rule};
 use crate::rules;
-use crate::source::{Span, slashed};
+use crate::source::{Span, digest, slashed};
 
 pub fn write(report: &Report, sink: &mut Sink) -> Result<()> {
     let (checkout, mut seen) = (Checkout::find(), FxHashMap::<u128, usize>::default());
@@ -82,5 +81,5 @@ fn identity(finding: &Finding, checkout: &Checkout) -> u128 {
     // A path that stands in for a name depends on the working directory.
     let subject = Some(&finding.subject).filter(|subject| **subject != finding.span.source.name());
     let parts = json!([finding.rule, slashed(&checkout.path(&finding.span)), subject, finding.attribute, names]);
-    Sha256::digest(parts.to_string())[..16].iter().fold(0, |hash, &byte| hash << 8 | u128::from(byte))
+    digest(&parts.to_string())[..16].iter().fold(0, |hash, &byte| hash << 8 | u128::from(byte))
 }

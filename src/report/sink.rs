@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use rayon::prelude::*;
+
+use crate::parallel;
 
 /// Items in one part, and parts in memory at once.
 const PART: usize = 32;
-const PARTS: usize = 32;
+const PARTS: usize = 16;
 
 pub struct Sink<'a> {
     pub(super) out: &'a mut dyn FnMut(&str) -> Result<()>,
@@ -28,17 +29,19 @@ impl Sink<'_> {
         (self.out)(&defuse(text, self.bracket))
     }
 
-    /// Renders items in parallel, and puts them out in order with `between` between them.
+    /// Puts items out in order, with `between` between them. Some are written while the next are rendered.
     pub fn each<T: Sync>(&mut self, items: &[T], between: &str, render: impl Fn(&T) -> String + Sync) -> Result<()> {
-        let part = |items: &[T]| items.iter().map(&render).collect::<Vec<_>>().join(between);
-        if items.len() <= PART {
-            return self.put(&part(items));
+        let part = |own: &[T]| own.iter().fold(String::new(), |text, item| text + between + &render(item));
+        let mut skipped = between.len();
+        let mut write =
+            |parts: Vec<String>| parts.iter().try_for_each(|part| self.put(&part[std::mem::take(&mut skipped)..]));
+        let mut batches = items.chunks(PART * PARTS);
+        let mut ready = parallel::chunks(batches.next().unwrap_or_default(), PART, part);
+        for next in batches {
+            let (written, rendered) = parallel::beside(|| write(ready), || parallel::chunks(next, PART, part));
+            ready = written.map(|()| rendered)?;
         }
-        for (at, items) in items.chunks(PART * PARTS).enumerate() {
-            self.put(if at == 0 { "" } else { between })?;
-            self.put(&items.par_chunks(PART).map(part).collect::<Vec<_>>().join(between))?;
-        }
-        Ok(())
+        write(ready)
     }
 
     /// A JSON document whose empty array `key` gets these items, one to a line.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::run::judge;
+use super::policies::judge;
 use super::{bundles, policies};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};

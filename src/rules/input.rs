@@ -1,7 +1,8 @@
 //! The Input rules. The readers report them.
 
 use super::Doc;
-use crate::finding::Rule;
+use crate::finding::{Finding, Rule};
+use crate::source::Span;
 
 pub const DOCS: &[Doc] = &[
     Doc {
@@ -44,3 +45,8 @@ pub const DOCS: &[Doc] = &[
               `--strict` makes these fail the run.",
     },
 ];
+
+pub fn cloud_unknown(span: &Span) -> Finding {
+    Finding::new(Rule::CloudUnknown, span, "the cloud is not known, so node types and tags are not fully checked")
+        .help("pass --cloud aws, azure or gcp")
+}

@@ -4,16 +4,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
+use super::input::cloud_unknown;
+use super::policies::judge;
 use super::{bundles, deployments, estate, excuses, governance, policies, snapshot, upkeep};
 use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::attribute::TAGS;
-use crate::progress;
-use crate::project::generated::{self, Generated, OnDisk};
+use crate::project::generated::{Generated, OnDisk};
 use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open};
+use crate::render::DIRECTORY;
 use crate::source::{Day, Files, Span};
+use crate::{parallel, progress};
 
 /// Checks what is at or below these paths. An error means that the run could not start.
 pub fn check(paths: &[PathBuf], flags: &Flags, files: &Files, today: Day) -> Result<Report> {
@@ -29,7 +31,7 @@ pub fn check(paths: &[PathBuf], flags: &Flags, files: &Files, today: Day) -> Res
             continue;
         };
         // Generated files make sense only together, but for the bare policies.
-        let directory = project.root.join(generated::DIRECTORY);
+        let directory = project.root.join(DIRECTORY);
         let needs_spec =
             |path: &PathBuf| path.strip_prefix(&directory).is_ok_and(|below| !below.starts_with("policies"));
         inventory.has_spec |= project.spec.is_some() && inventory.files.iter().any(|file| needs_spec(&file.path));
@@ -69,19 +71,6 @@ pub fn verify(project: &Project, generated: Option<&Generated>, findings: Vec<Fi
     let mut report = Run { project, inventory: &inventory, generated, today, generating: true }.all(findings).0;
     report.tidy();
     report
-}
-
-/// The findings of the Policies rules on one policy.
-pub fn judge(held: &Held, project: &Project) -> Vec<Finding> {
-    let context = project.context(held.target.as_deref(), held.host);
-    let findings =
-        if held.document.is_broken() { Vec::new() } else { policies::check(&held.document.policy, &context) };
-    findings.into_iter().map(|finding| held.claim(finding)).collect()
-}
-
-pub fn cloud_unknown(span: &Span) -> Finding {
-    Finding::new(Rule::CloudUnknown, span, "the cloud is not known, so node types and tags are not fully checked")
-        .help("pass --cloud aws, azure or gcp")
 }
 
 struct Run<'a> {
@@ -125,12 +114,12 @@ impl Run<'_> {
         report.checked.projects += contents.bundles.len() + usize::from(self.judged().is_some());
         let is_own = |held: &&Held| !matches!(held.origin, Origin::Resource { persona: Some((_, true)), .. });
         contents.policies.iter().filter(is_own).for_each(|held| count(held, &mut report));
-        report.findings.extend(each(&contents.policies, |_, held| self.policy(held, &contents)).into_iter().flatten());
+        report.findings.extend(each(&contents.policies, |held| self.policy(held, &contents)).into_iter().flatten());
 
         let library = Library::new(project, &contents, self.generated, &mut report.findings);
         let is_judged = |held: &Held| self.is_judged(held);
-        for own in each(&contents.deployments, |at, _| deployments::check(at, project, &contents, &library, &is_judged))
-        {
+        let places = Vec::from_iter(0..contents.deployments.len());
+        for own in each(&places, |&at| deployments::check(at, project, &contents, &library, &is_judged)) {
             report.absorb(own);
         }
         let is_cloudless = |own: &&Deployment| project.context_of(own, contents.host).skus.cloud.is_none();
@@ -154,9 +143,8 @@ impl Run<'_> {
     }
 
     fn is_judged(&self, held: &Held) -> bool {
-        let path = held.document.object.span.source.path.as_os_str();
         match held.origin {
-            Origin::File => self.inventory.files.binary_search_by(|file| file.path.as_os_str().cmp(path)).is_ok(),
+            Origin::File => self.inventory.file(&held.document.object.span.source.path).is_some(),
             Origin::Persona(_) => self.inventory.has_spec,
             Origin::Resource { .. } => true,
         }
@@ -237,16 +225,12 @@ impl Run<'_> {
     }
 }
 
-/// Maps in parallel, unless there is too little to be worth a thread.
-fn each<T: Sync, R: Send>(items: &[T], work: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
+/// Maps in parallel, and counts each item as a step.
+fn each<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     progress::expect(items.len());
-    let step = |(at, item)| {
-        let result = work(at, item);
+    parallel::map(items, |item| {
+        let result = work(item);
         progress::advance(1);
         result
-    };
-    match items.len() {
-        ..2 => items.iter().enumerate().map(step).collect(),
-        _ => items.par_iter().enumerate().map(step).collect(),
-    }
+    })
 }

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use super::Doc;
 use crate::finding::{Finding, Rule};
 use crate::policy::listing;
-use crate::project::Manifest;
 use crate::project::generated::{Generated, OnDisk};
+use crate::render::MANIFEST;
 use crate::source::Span;
 use crate::spec::Spec;
 
@@ -31,7 +31,7 @@ pub fn outdated(spec: &Spec, generated: &Generated) -> Vec<Finding> {
     let behind = generated.outdated().filter(|(_, file)| file.on_disk != OnDisk::Edited);
     let mut names: Vec<String> = behind.map(|(path, _)| Span::of_path(path).source.name()).collect();
     if names.is_empty() && findings.is_empty() && generated.old_manifest != generated.manifest {
-        names.push(Span::of_path(generated.directory.join(Manifest::NAME)).source.name());
+        names.push(Span::of_path(generated.directory.join(MANIFEST)).source.name());
     }
     if !names.is_empty() {
         let message = format!("the spec no longer matches {}", listing(&names, 8));

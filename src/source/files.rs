@@ -90,12 +90,6 @@ pub fn normalize(path: &Path) -> PathBuf {
     clean
 }
 
-/// With forward slashes, as reports and specs write a path.
-pub fn slashed(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
-}
-
 /// A path from `root`; absolute if it lies outside.
 pub fn relative(path: &Path, root: &Path) -> PathBuf {
     let path = absolute(path);

@@ -2,11 +2,11 @@
 
 mod date;
 mod de;
+mod digest;
 mod disk;
 mod files;
 pub mod json;
 pub mod limits;
-mod span;
 mod spanned;
 mod suggest;
 mod tree;
@@ -17,12 +17,14 @@ use std::sync::Arc;
 
 pub use date::Day;
 pub use de::{MAP_OR_LIST, deserialize};
+pub use digest::{digest, hex_digest};
 pub use disk::{checkout, escapes, may_exist, repository};
-pub use files::{Files, absolute, normalize, relative, slashed, unreadable};
-pub use span::{Source, Span};
+pub use files::{Files, absolute, normalize, relative, unreadable};
 pub use spanned::{Named, Spanned};
 pub use suggest::{did_you_mean, nearest};
 pub use tree::{Entry, Map, Node, Text, Unknown, Value};
+
+pub use crate::span::{Source, Span, slashed};
 
 use crate::finding::{Finding, Rule};
 

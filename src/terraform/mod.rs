@@ -25,8 +25,6 @@ use crate::source::{Files, Value, normalize};
 use config::{Config, ends_with, listing};
 use modules::Evaluator;
 
-/// The arguments of a policy that hold JSON.
-const DEFINITIONS: [&str; 2] = ["definition", "policy_family_definition_overrides"];
 const USE_THE_PLAN: &str = "check the plan instead: `terraform show -json PLAN > plan.json`";
 
 fn unknown(text: &str, reason: &str) -> Value {

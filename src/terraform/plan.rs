@@ -4,6 +4,7 @@ use super::provider::{self, Resource};
 use crate::bundle::Deployment;
 use crate::export::text;
 use crate::finding::{Finding, Rule, Severity};
+use crate::policy::DEFINITIONS;
 use crate::source::{Entry, Node, Spanned, Value, json, limits};
 
 /// A state has only one side, which answers for both.
@@ -159,7 +160,7 @@ fn settle(node: &mut Node, configured: Option<(&Configured, &Node)>) {
 
 /// A family's policy keeps its old merged `definition` in the plan while its overrides change.
 fn refresh_definition(before: &Node, after: &mut Node) {
-    let [merged, overrides] = super::DEFINITIONS;
+    let [merged, overrides] = DEFINITIONS;
     let same = |key| before.get(key).map(Node::to_json) == after.get(key).map(Node::to_json);
     if text(after, "policy_family_id").is_none() || (same(overrides) && same("policy_family_id")) {
         return;

@@ -3,7 +3,7 @@
 use super::value::{Data, Val};
 use crate::bundle::{Deployment, walk};
 use crate::export::{Compute, Link, text};
-use crate::policy::Kind;
+use crate::policy::{DEFINITIONS, Kind};
 use crate::source::{Entry, Node, Spanned, Value};
 
 pub const POLICY: &str = "databricks_cluster_policy";
@@ -78,7 +78,7 @@ fn policy(mut values: Node) -> Node {
     if let Some(fields) = values.as_map_mut() {
         fields.retain(|key, node| {
             coerce(key, node);
-            let is_sent = SENT.contains(&key) || super::DEFINITIONS.contains(&key) || key == "libraries";
+            let is_sent = SENT.contains(&key) || DEFINITIONS.contains(&key) || key == "libraries";
             (is_sent || (key == "policy_id" && node.as_str().is_some())) && !is_unset(node)
         });
         if let Some(libraries) = fields.get_mut("libraries") {

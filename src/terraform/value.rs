@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::policy::DEFINITIONS;
 use crate::source::{Entry, Node, Span, Text, Unknown, Value, limits};
 
 /// The most that one value may take once its shared parts are written out.
@@ -251,7 +252,7 @@ impl Val {
             Data::Seq(_, items) => Value::List(items.iter().map(|item| item.node(false)).collect()),
             Data::Map(_, fields) | Data::Resource(fields) => {
                 let entry = |(key, (span, val)): (&Text, &(Span, Val))| {
-                    let holds_json = matches!(self.data, Data::Resource(_)) && super::DEFINITIONS.contains(&&**key);
+                    let holds_json = matches!(self.data, Data::Resource(_)) && DEFINITIONS.contains(&&**key);
                     Entry { key: key.clone(), key_span: span.clone(), node: val.node(holds_json) }
                 };
                 Value::Map(fields.iter().map(entry).collect())

@@ -23,7 +23,7 @@ pub use from_bundle::field;
 pub use kind::{Kind, Name};
 pub use model::{Id, METASTORE, Model, url_of};
 pub use object::{Declared, Grant, Object, Origin, Reason};
-pub use principals::{Class, Directory};
+pub use principals::{Class, Directory, is_uuid};
 pub use url::{Paths, Url};
 pub use validate::{is_substituted, validate};
 

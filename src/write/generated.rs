@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{refuse_links, replace, with_draft};
-use crate::project::Manifest;
 use crate::project::generated::Generated;
+use crate::render::MANIFEST;
 
 /// Writes what differs and removes what the spec no longer generates, edited or not.
 pub fn apply(generated: &Generated) -> Result<()> {
-    let manifest = generated.directory.join(Manifest::NAME);
+    let manifest = generated.directory.join(MANIFEST);
     for path in generated.outdated().map(|(path, _)| path).chain([manifest.clone()]) {
         refuse_links(&path, generated.directory.parent().unwrap_or(Path::new("")))?;
     }

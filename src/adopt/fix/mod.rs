@@ -12,6 +12,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::finding::{Finding, Repair, Report};
+use crate::render::{DIRECTORY, MANIFEST};
 use crate::source::{Source, Span, absolute, checkout, escapes};
 use document::Document;
 
@@ -86,7 +87,7 @@ fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
 
 /// Sorted edits, and the findings that they repair.
 fn edits<'a>(source: &Arc<Source>, findings: &[&'a Finding]) -> Option<(Vec<Edit>, Vec<&'a Finding>)> {
-    let is_generated = source.path.ancestors().any(|up| up.ends_with("generated") && up.join(".manifest").is_file());
+    let is_generated = source.path.ancestors().any(|up| up.ends_with(DIRECTORY) && up.join(MANIFEST).is_file());
     if source.is_sensitive() || is_generated || !["json", "yml", "yaml"].contains(&source.extension().as_str()) {
         return None;
     }

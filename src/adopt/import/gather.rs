@@ -9,7 +9,8 @@ use crate::bundle::walk;
 use crate::export::{self, Export, text};
 use crate::finding::{Finding, Rule, Severity};
 use crate::policy::Values;
-use crate::project::{Contents, Flags, Held, Project, discover, generated};
+use crate::project::{Contents, Flags, Held, Project, discover};
+use crate::render::DIRECTORY;
 use crate::source::{Files, Node};
 
 /// Errors about files that could not be read, and notes on what was not, go to `findings`.
@@ -18,9 +19,7 @@ pub fn policies(paths: &[PathBuf], flags: &Flags, files: &Files, findings: &mut 
     for mut inventory in discover(paths)? {
         findings.append(&mut inventory.findings);
         if let Some(spec) = &inventory.spec {
-            inventory
-                .files
-                .retain(|file| file.named || !file.path.starts_with(spec.with_file_name(generated::DIRECTORY)));
+            inventory.files.retain(|file| file.named || !file.path.starts_with(spec.with_file_name(DIRECTORY)));
         }
         let Some(project) = Project::open(None, flags, files, findings) else { continue };
         let contents = Contents::load(&project, &inventory, None, &|held, _| Some(held));

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::finding::{Finding, Rule, Severity};
+use crate::parallel;
 use crate::project::generated::Generated;
 use crate::project::{Flags, Held, Project};
 use crate::rules::run;
@@ -57,12 +57,14 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
     let cloud = cloud.context("the cloud is not known; pass --cloud aws, azure or gcp")?;
     let mut spec = json!({"version": VERSION, "cloud": cloud, "guardrails": guardrails(&options.flags)});
     let catalogs = Catalogs::of_project(Path::new(""), files, &mut imported.findings);
-    let fit =
-        |fitter: &mut Fitter, held| gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
-    let outcomes: Vec<_> =
-        policies.par_iter().map_init(|| Fitter::new(spec.clone(), cloud, &catalogs, files), fit).collect();
+    // Each run of policies compiles the templates once.
+    let outcomes = parallel::chunks(&policies, 64, |policies| {
+        let fitter = Fitter::new(spec.clone(), cloud, &catalogs, files);
+        let fit = |held| gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
+        policies.iter().map(fit).collect::<Vec<_>>()
+    });
     let mut names = Names::default();
-    for (held, outcome) in policies.iter().zip(outcomes) {
+    for (held, outcome) in policies.iter().zip(outcomes.into_iter().flatten()) {
         match outcome {
             Ok(fields) => imported.add(held, fields, &mut names),
             Err(refusal) => imported.findings.push(held.claim(refusal)),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::render::quote;
+use crate::render::quote::plain;
 
 const HEADING: &str = "\
 # Made by `brickguard import`. Each persona generates the policy that it was imported from.
@@ -27,7 +27,7 @@ pub fn spec(spec: &Value) -> String {
 fn block(map: &Value, depth: usize, text: &mut String) {
     let indent = "  ".repeat(depth);
     for (key, value) in map.as_object().into_iter().flatten() {
-        let (gap, key) = (if depth == 0 { "\n" } else { "" }, string(key));
+        let (gap, key) = (if depth == 0 { "\n" } else { "" }, plain(key));
         match value {
             Value::Object(entries) if entries.is_empty() && depth == 0 => {}
             Value::Array(items) if depth == 0 => {
@@ -45,16 +45,12 @@ fn block(map: &Value, depth: usize, text: &mut String) {
 
 fn flow(value: &Value) -> String {
     match value {
-        Value::String(text) => string(text),
+        Value::String(text) => plain(text),
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Value::Object(map) => {
-            let entries: Vec<_> = map.iter().map(|(key, item)| format!("{}: {}", string(key), flow(item))).collect();
+            let entries: Vec<_> = map.iter().map(|(key, item)| format!("{}: {}", plain(key), flow(item))).collect();
             format!("{{{}}}", entries.join(", "))
         }
         other => other.to_string(),
     }
-}
-
-fn string(text: &str) -> String {
-    if quote::is_plain(text) { text.to_owned() } else { quote::flow(&text.into()) }
 }

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::{Finding, Rule};
+use crate::render::{DIRECTORY, MANIFEST};
 use crate::source::Span;
 use crate::spec::Spec;
 use crate::unity::{Kind, Model, Name, is_substituted, privilege};
@@ -30,7 +31,7 @@ fn parse(text: &str) -> Option<Entry> {
 
 pub fn read(ledger: &BTreeSet<String>, spec: &Spec) -> Result<Vec<Entry>, Finding> {
     let damaged = |text: &str| {
-        let manifest = Span::of_path(spec.source.path.with_file_name("generated").join(".manifest"));
+        let manifest = Span::of_path(spec.source.path.with_file_name(DIRECTORY).join(MANIFEST));
         Finding::new(
             Rule::InvalidSpec,
             &manifest,

@@ -10,11 +10,11 @@ mod tables;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use tera::{Kwargs, State};
 
 use super::{Embedded, Output, Templates};
 use crate::finding::Finding;
+use crate::source::hex_digest;
 use crate::spec::Spec;
 use crate::unity::{Model, quote};
 
@@ -72,8 +72,7 @@ fn slug(text: &str) -> String {
     if plain == text {
         return plain;
     }
-    let hash: String = Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}_{hash}", plain.trim_matches('_'))
+    format!("{}_{}", plain.trim_matches('_'), hex_digest(text, 4))
 }
 
 pub(super) fn register_filters(tera: &mut tera::Tera) {

@@ -11,7 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use access::{INSTANCE_PROFILE, UNRESTRICTED, unrestricted};
 pub use drift::DOC as DRIFT;
 
-use super::{Linked, bundles, excuses, governance, run};
+use super::input::cloud_unknown;
+use super::policies::judge;
+use super::{Linked, bundles, excuses, governance};
 use crate::bundle::{Deployment, PolicyLink, walk};
 use crate::export::{Export, Listing, text};
 use crate::finding::{Report, Rule};
@@ -60,9 +62,9 @@ pub fn audit(directory: &Path, flags: &Flags, files: &Files, today: Day) -> Resu
     let used: FxHashSet<_> = links.collect();
     for (id, live) in &policies {
         if live.is_dormant() && !used.contains(id) {
-            report.excused += run::judge(&live.held, &project).len();
+            report.excused += judge(&live.held, &project).len();
         } else {
-            report.findings.extend(run::judge(&live.held, &project));
+            report.findings.extend(judge(&live.held, &project));
         }
     }
     report.checked.policies = policies.len();
@@ -112,7 +114,7 @@ fn cloud(
     let written = export.of(Listing::Metastore).first().and_then(|metastore| metastore.get("cloud"));
     let found = written.and_then(|node| Cloud::ALL.into_iter().find(|cloud| node.as_str() == Some(cloud.id())));
     report.findings.extend(match (written.zip(found), project.declared_cloud(target)) {
-        (None, None) => Some(run::cloud_unknown(&Span::of_path(directory))),
+        (None, None) => Some(cloud_unknown(&Span::of_path(directory))),
         (Some((node, found)), Some(declared)) if found != declared => {
             let message = format!("the metastore is on {found}, but the cloud is given as {declared}");
             Some(crate::finding::Finding::new(Rule::CloudMismatch, &node.span, message).target(target))

@@ -11,13 +11,13 @@ mod storage;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::judge::Judge;
 use crate::bundle::SecurableResource;
 use crate::export::Export;
 use crate::finding::{Finding, Report};
+use crate::parallel;
 use crate::sku::Cloud;
 use crate::source::{Day, Source};
 use crate::spec::{Environment, Spec};
@@ -67,12 +67,8 @@ pub fn check(input: &Input, report: &mut Report) {
     if !spec_has_say && input.sql.is_empty() && input.generated_sql.is_empty() && input.securables.is_empty() {
         return;
     }
-    // Few files are not worth starting a thread pool for.
-    let written: Vec<_> = match input.sql.len() {
-        ..16 => input.sql.iter().map(Script::read).collect(),
-        _ => input.sql.par_iter().map(Script::read).collect(),
-    };
-    let generated: Vec<_> = input.generated_sql.iter().map(|(name, source)| (*name, Script::read(source))).collect();
+    let written = parallel::map(input.sql, Script::read);
+    let generated = parallel::map(input.generated_sql, |(name, source)| (*name, Script::read(source)));
     for script in written.iter().chain(generated.iter().map(|(_, script)| script)) {
         report.checked.statements += script.statements.len();
         report.findings.extend(script.findings.iter().cloned());

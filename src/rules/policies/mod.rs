@@ -17,6 +17,7 @@ pub use tags::tag;
 use super::{Context, Doc};
 use crate::finding::{Finding, Repair, Rule};
 use crate::policy::{Allowed, Cluster, Found, Outcome, Policy, Scalar, Shape, Values, attribute as attr};
+use crate::project::{Held, Project};
 
 pub const DOCS: &[Doc] = &[
     definition::INVALID,
@@ -35,6 +36,13 @@ pub const DOCS: &[Doc] = &[
     size::COST,
     custom::DOC,
 ];
+
+/// The findings on a policy in its project.
+pub fn judge(held: &Held, project: &Project) -> Vec<Finding> {
+    let context = project.context(held.target.as_deref(), held.host);
+    let findings = if held.document.is_broken() { Vec::new() } else { check(&held.document.policy, &context) };
+    findings.into_iter().map(|finding| held.claim(finding)).collect()
+}
 
 pub fn check(policy: &Policy, context: &Context) -> Vec<Finding> {
     let mut case = Case { policy, context, findings: Vec::new(), inhabited: false };

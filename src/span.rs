@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -29,6 +29,12 @@ fn characters(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
+/// With forward slashes, as reports and specs write a path.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
         let (path, text) = (path.into(), text.into());
@@ -37,7 +43,7 @@ impl Source {
 
     /// The path with forward slashes, as reports show it.
     pub fn name(&self) -> String {
-        super::slashed(&self.path)
+        slashed(&self.path)
     }
 
     pub fn extension(&self) -> String {

@@ -1,0 +1,47 @@
+//! Work on every core. A run that has too little of it starts no thread.
+
+use std::sync::Once;
+
+use rayon::prelude::*;
+
+/// Enough for input at the limits of nesting.
+pub const STACK_BYTES: usize = 4 << 20;
+
+/// The results are in the order of the items.
+pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    if items.len() < 2 {
+        return items.iter().map(work).collect();
+    }
+    start();
+    items.par_iter().map(&work).collect()
+}
+
+/// A result for each run of `size` items.
+pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], size: usize, work: impl Fn(&'a [T]) -> R + Sync) -> Vec<R> {
+    map(&Vec::from_iter(items.chunks(size)), |chunk| work(chunk))
+}
+
+/// Does `own` on this thread, while any other may do `shared`.
+pub fn beside<A, B: Send>(own: impl FnOnce() -> A, shared: impl FnOnce() -> B + Send) -> (A, B) {
+    start();
+    let mut other = None;
+    let own = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| other = Some(shared()));
+        own()
+    });
+    (own, other.expect("a scope waits for its work"))
+}
+
+/// The main thread joins the pool, since waking it after each step takes as long as a small run's work.
+fn start() {
+    static STARTED: Once = Once::new();
+    if rayon::current_thread_index().is_some() {
+        return;
+    }
+    STARTED.call_once(|| {
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+        let is_main = std::thread::current().name() == Some("main");
+        // It fails only if the program has a pool already.
+        let _ = if is_main { pool.use_current_thread() } else { pool }.build_global();
+    });
+}
