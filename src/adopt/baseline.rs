@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::attribute;
@@ -23,13 +24,19 @@ struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     attribute: Option<String>,
     /// How bad it was. A finding with a token that is not here has got worse.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    extent: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extent: Extent,
 }
 
+/// Sorted, with no token twice.
+type Extent = Vec<String>;
+
 #[derive(Deserialize)]
-struct Baseline {
-    findings: Vec<Entry>,
+struct Frame<'a> {
+    #[serde(borrow)]
+    version: &'a RawValue,
+    #[serde(borrow)]
+    findings: Vec<&'a RawValue>,
 }
 
 /// The others switch off checks that later findings depend on, and one edit or command ends each.
@@ -46,11 +53,11 @@ impl Entry {
             rule: finding.rule,
             target: finding.target.clone(),
             attribute: finding.attribute.clone(),
-            extent: extent(finding),
+            extent: extent(finding).into_iter().collect(),
         }
     }
 
-    fn split(mut self) -> (Self, BTreeSet<String>) {
+    fn split(mut self) -> (Self, Extent) {
         let extent = std::mem::take(&mut self.extent);
         (self, extent)
     }
@@ -79,13 +86,14 @@ fn extent(finding: &Finding) -> BTreeSet<String> {
 }
 
 /// Whether an extent took in a token: as it is, under `anything`, or inside a wider bound.
-fn covers(extent: &BTreeSet<String>, token: &str) -> bool {
+fn covers(extent: &Extent, token: &str) -> bool {
     let bound = |token: &str, side: &str| token.strip_prefix(side)?.parse::<f64>().ok();
     let is_inside = |old: &String| {
         bound(token, "up to ").zip(bound(old, "up to ")).is_some_and(|(new, old)| new <= old)
             || bound(token, "down to ").zip(bound(old, "down to ")).is_some_and(|(new, old)| new >= old)
     };
-    extent.contains(token) || (extent.contains("(anything)") && token != "(left out)") || extent.iter().any(is_inside)
+    let has = |token: &str| extent.binary_search_by(|old| old.as_str().cmp(token)).is_ok();
+    has(token) || (has("(anything)") && token != "(left out)") || extent.iter().any(is_inside)
 }
 
 fn digest(text: &str) -> String {
@@ -95,15 +103,19 @@ fn digest(text: &str) -> String {
 /// Sorted, with one finding on each line, so that two branches' changes merge.
 pub fn render(report: &Report) -> String {
     let mut entries: Vec<_> = report.findings.iter().filter(|finding| can_hold(finding)).map(Entry::of).collect();
-    entries.sort_by_cached_key(|entry| (entry.file.clone(), entry.subject.clone(), entry.rule.name(), entry.clone()));
-    let lines: Vec<_> = entries.iter().map(|entry| format!("\n    {}", serde_json::json!(entry))).collect();
-    format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","))
+    entries.sort_by(|a, b| (&a.file, &a.subject, a.rule.name(), a).cmp(&(&b.file, &b.subject, b.rule.name(), b)));
+    let mut text = format!("{{\n  \"version\": {VERSION},\n  \"findings\": [");
+    for (at, entry) in entries.into_iter().enumerate() {
+        let line = serde_json::to_string(&entry).expect("it has no map");
+        text.extend([if at == 0 { "\n    " } else { ",\n    " }, &line]);
+    }
+    text + "\n  ]\n}\n"
 }
 
 /// Takes out of the report each finding that the baseline holds. An entry excuses one finding.
 pub fn apply(source: &Arc<Source>, report: &mut Report) -> Result<(), Finding> {
     let mut known = FxHashMap::<Entry, usize>::default();
-    read(source)?.findings.into_iter().for_each(|entry| *known.entry(entry).or_default() += 1);
+    read(source, |entry| *known.entry(entry).or_default() += 1)?;
     let before = report.findings.len();
     report.findings.retain(|finding| match known.get_mut(&Entry::of(finding)) {
         Some(count @ 1..) if can_hold(finding) => {
@@ -113,8 +125,8 @@ pub fn apply(source: &Arc<Source>, report: &mut Report) -> Result<(), Finding> {
         _ => true,
     });
     // What is left may have got better without being mended.
-    let mut unused = FxHashMap::<Entry, Vec<BTreeSet<String>>>::default();
-    for (entry, count) in known {
+    let mut unused = FxHashMap::<Entry, Vec<Extent>>::default();
+    for (entry, count) in known.into_iter().filter(|(_, count)| *count > 0) {
         let (key, extent) = entry.split();
         unused.entry(key).or_default().extend(std::iter::repeat_n(extent, count));
     }
@@ -137,19 +149,28 @@ pub fn is_baseline(source: &Source) -> bool {
     source.text.trim().is_empty() || ["\"version\"", "\"findings\""].iter().all(|key| source.text.contains(key))
 }
 
-fn read(source: &Arc<Source>) -> Result<Baseline, Finding> {
+/// Each entry is read on its own, since a tree of them all would take more memory than the report does.
+fn read(source: &Arc<Source>, mut take: impl FnMut(Entry)) -> Result<(), Finding> {
     let refuse = |span: &Span, message: &str| {
         Finding::new(Rule::Syntax, span, message).help("write a new one with `brickguard check --write-baseline FILE`")
     };
-    let root = source::json::parse(source)?.first(source, &mut Vec::new());
-    match root.get("version").filter(|_| root.get("findings").is_some()) {
-        None => return Err(refuse(&root.span, "this is not a baseline")),
-        Some(version) if version.scalar_text().is_none_or(|text| text.parse() != Ok(VERSION)) => {
-            return Err(refuse(&version.span, &format!("this brickguard reads baselines of version {VERSION}")));
-        }
-        Some(_) => {}
+    let span = |part: &RawValue| {
+        let start = part.get().as_ptr().addr() - source.text.as_ptr().addr();
+        Span::new(source, start..start + part.get().len())
+    };
+    let Ok(frame) = serde_json::from_str::<Frame>(&source.text) else {
+        return Err(refuse(&source::json::parse(source)?.first(source, &mut Vec::new()).span, "this is not a baseline"));
+    };
+    if frame.version.get().trim_matches('"').parse() != Ok(VERSION) {
+        return Err(refuse(&span(frame.version), &format!("this brickguard reads baselines of version {VERSION}")));
     }
-    let mut problems = Vec::new();
-    let baseline = source::deserialize(&root, Rule::Syntax, &mut problems);
-    baseline.ok_or_else(|| problems.pop().unwrap_or_else(|| refuse(&root.span, "this is not a baseline")))
+    for written in frame.findings.into_iter().map(span) {
+        let (tree, mut problems) = (source::json::parse_part(&written)?.first(source, &mut Vec::new()), Vec::new());
+        let entry = source::deserialize::<Entry>(&tree, Rule::Syntax, &mut problems);
+        let mut entry = entry.ok_or_else(|| problems.pop().unwrap_or_else(|| refuse(&written, "this is no finding")))?;
+        entry.extent.sort();
+        entry.extent.dedup();
+        take(entry);
+    }
+    Ok(())
 }

@@ -30,10 +30,11 @@ impl BaselineArgs {
         {
             let is_ours = !path.exists() || files.read(path).is_ok_and(|old| baseline::is_baseline(&old));
             ensure!(is_ours, "{} is not a baseline, and was left as it is", path.display());
-            let (text, before) = (baseline::render(report), report.findings.len());
+            let before = report.findings.len();
             // Read back first, so that none is written that is past a limit.
-            baseline::apply(&Files::read_from(path, text.as_bytes()).map_err(unusable)?, report).map_err(unusable)?;
-            write::replace(path, text.as_bytes())?;
+            let written = Files::read_from(path, baseline::render(report).as_bytes()).map_err(unusable)?;
+            baseline::apply(&written, report).map_err(unusable)?;
+            write::replace(path, written.text.as_bytes())?;
             let rest = if report.findings.is_empty() { "" } else { " Those below cannot be recorded." };
             let recorded = count(before - report.findings.len(), "finding");
             super::note(&format!("Recorded {recorded} in {}.{rest}\n", path.display()));
@@ -47,20 +48,22 @@ pub fn fix(check: impl Fn() -> Result<Report>) -> Result<Report> {
     const MOST_ROUNDS: usize = 8;
     for _ in 0..MOST_ROUNDS {
         let report = check()?;
-        let fixed = fix::apply(&report)?;
-        if fixed.is_empty() {
+        let outcomes = fix::apply(&report, save);
+        if outcomes.is_empty() {
             return Ok(report);
         }
-        for file in fixed {
-            if !write::swap(&file.path, &file.old, &file.bytes)? {
-                continue;
-            }
-            let mut lines: Vec<_> = file.findings.into_iter().map(line).collect();
-            lines.dedup();
-            super::note(&lines.concat());
-        }
+        super::note(&outcomes.iter().flatten().map(String::as_str).collect::<String>());
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
     }
     check()
+}
+
+/// Says what it fixed. A file that someone saved since it was checked is left to the next round.
+fn save(file: fix::Fixed) -> Result<String> {
+    let is_saved = write::swap(file.path, &file.old, &file.bytes)?;
+    let mut lines: Vec<_> = file.findings.into_iter().filter(|_| is_saved).map(line).collect();
+    lines.dedup();
+    Ok(lines.concat())
 }
 
 fn line(finding: &Finding) -> String {

@@ -106,7 +106,8 @@ impl Run<'_> {
         let mut contents = Contents::load(project, self.inventory, self.judged(), &|held, report| {
             count(&held, report);
             let findings = judge(&held, project).into_iter();
-            report.findings.extend(findings.map(|own| if project.flags.for_editing { own } else { own.slim() }));
+            let is_edited = |own: &Finding| project.flags.for_editing && own.repair.is_some();
+            report.findings.extend(findings.map(|own| if is_edited(&own) { own } else { own.slim() }));
             None
         });
         let mut report = std::mem::take(&mut contents.report);

@@ -1,6 +1,5 @@
 //! Reading files: from disk, or from text that stands in for them.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -51,7 +50,7 @@ impl Files {
             return Err(limits::too_large(&Span::start_of(&head)));
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Source::new(path, Cow::into_owned(text));
+        let source = Source::new(path, text);
         let fault = if malformed { source.text.find('\u{fffd}') } else { memchr::memchr(0, source.text.as_bytes()) };
         match fault {
             None => Ok(source),

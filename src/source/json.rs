@@ -26,6 +26,12 @@ pub fn parse(source: &Arc<Source>) -> Result<Parsed, Finding> {
     parse_located(&source.text, |range| Span::new(source, range))
 }
 
+/// Parses one value that stands in a larger file.
+pub fn parse_part(part: &Span) -> Result<Parsed, Finding> {
+    let start = part.range().start;
+    parse_located(part.text(), |range| Span::new(&part.source, start + range.start..start + range.end))
+}
+
 /// Parses JSON that is the value of a string written at `written`. Spans point into the outer file.
 pub fn parse_embedded(text: &str, written: &Span) -> Result<Parsed, Finding> {
     let offsets = align(text.as_bytes(), written.text().as_bytes());

@@ -4,14 +4,16 @@ mod document;
 mod text;
 
 use std::collections::BTreeMap;
-use std::io;
+use std::ffi::OsStr;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::{Context, Result};
 use serde_json::Value as Json;
 
 use crate::finding::{Finding, Repair, Report};
+use crate::parallel;
 use crate::render::{DIRECTORY, MANIFEST};
 use crate::source::{Source, Span, absolute, checkout, escapes};
 use document::Document;
@@ -31,7 +33,7 @@ struct Change<'a> {
 type Changes<'a> = BTreeMap<Place, Change<'a>>;
 
 pub struct Fixed<'a> {
-    pub path: PathBuf,
+    pub path: &'a Path,
     /// The file as it was checked.
     pub old: Vec<u8>,
     /// The whole file, in the encoding it had.
@@ -54,25 +56,23 @@ pub fn edit(finding: &Finding) -> Option<(Span, String)> {
     Some((Span::new(source, whole.clone()), splice(&source.text, whole, &edits)?))
 }
 
-/// The new content of each file that can be repaired. Nothing is written.
-pub fn apply(report: &Report) -> io::Result<Vec<Fixed<'_>>> {
-    let mut by_file = BTreeMap::<&Path, (&Arc<Source>, Vec<&Finding>)>::new();
+/// Hands the new content of each file that can be repaired to `save`, on any thread. Nothing is written here.
+pub fn apply<'a, T: Send>(report: &'a Report, save: impl Fn(Fixed<'a>) -> Result<T> + Sync) -> Vec<Result<T>> {
+    let mut by_file = BTreeMap::<&OsStr, (&Arc<Source>, Vec<&Finding>)>::new();
     for (finding, (span, ..)) in report.findings.iter().filter_map(|finding| Some((finding, target(finding)?))) {
-        by_file.entry(&span.source.path).or_insert((&span.source, Vec::new())).1.push(finding);
+        by_file.entry(span.source.path.as_os_str()).or_insert((&span.source, Vec::new())).1.push(finding);
     }
-    let mut fixed = Vec::new();
     let top = checkout();
     let leads_out = |path: &Path| absolute(path).starts_with(&top) && escapes(path, &top);
-    for (path, (source, findings)) in by_file.into_iter().filter(|(path, _)| path.is_file() && !leads_out(path)) {
-        let Some((edits, findings)) = edits(source, &findings) else { continue };
-        let old = std::fs::read(path)?;
-        let (old_text, ..) = encoding_rs::UTF_8.decode(&old);
-        // Otherwise someone has saved the file since it was checked.
-        if let Some(text) = splice(&source.text, 0..source.text.len(), &edits).filter(|_| old_text == source.text) {
-            fixed.push(Fixed { path: path.to_owned(), bytes: encoded_like(&old, &text), old, findings });
-        }
-    }
-    Ok(fixed)
+    let outcomes = parallel::map(&Vec::from_iter(by_file.into_values()), |&(source, ref findings)| {
+        let path = Some(source.path.as_path()).filter(|path| path.is_file() && !leads_out(path))?;
+        let (edits, findings) = edits(source, findings)?;
+        let text = splice(&source.text, 0..source.text.len(), &edits)?;
+        Some(std::fs::read(path).with_context(|| format!("cannot read {}", path.display())).and_then(|saved| {
+            save(Fixed { path, old: encoded_like(&saved, &source.text), bytes: encoded_like(&saved, &text), findings })
+        }))
+    });
+    outcomes.into_iter().flatten().collect()
 }
 
 fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
