@@ -159,7 +159,10 @@ fn read(source: &Arc<Source>, mut take: impl FnMut(Entry)) -> Result<(), Finding
         Span::new(source, start..start + part.get().len())
     };
     let Ok(frame) = serde_json::from_str::<Frame>(&source.text) else {
-        return Err(refuse(&source::json::parse(source)?.first(source, &mut Vec::new()).span, "this is not a baseline"));
+        return Err(refuse(
+            &source::json::parse(source)?.first(source, &mut Vec::new()).span,
+            "this is not a baseline",
+        ));
     };
     if frame.version.get().trim_matches('"').parse() != Ok(VERSION) {
         return Err(refuse(&span(frame.version), &format!("this brickguard reads baselines of version {VERSION}")));
@@ -167,7 +170,8 @@ fn read(source: &Arc<Source>, mut take: impl FnMut(Entry)) -> Result<(), Finding
     for written in frame.findings.into_iter().map(span) {
         let (tree, mut problems) = (source::json::parse_part(&written)?.first(source, &mut Vec::new()), Vec::new());
         let entry = source::deserialize::<Entry>(&tree, Rule::Syntax, &mut problems);
-        let mut entry = entry.ok_or_else(|| problems.pop().unwrap_or_else(|| refuse(&written, "this is no finding")))?;
+        let mut entry =
+            entry.ok_or_else(|| problems.pop().unwrap_or_else(|| refuse(&written, "this is no finding")))?;
         entry.extent.sort();
         entry.extent.dedup();
         take(entry);

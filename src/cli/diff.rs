@@ -8,6 +8,7 @@ use super::Outcome;
 use crate::diff::{self, Renames, Side, git};
 use crate::project::{self, Flags};
 use crate::report::{self, diff::Format};
+use crate::rules;
 use crate::sku::Cloud;
 use crate::source::Files;
 
@@ -62,7 +63,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     // The clusters that use a lone policy file are elsewhere in its project.
     let around = project::find_root(new_path.parent().unwrap_or(new_path)).filter(|_| new.is_policy_file());
     let users = around.map(|root| Side::load(&root, None, &flags, &files)).transpose()?;
-    let diff = diff::sides(&old, &new, users.as_ref(), base.as_ref().map_or(&Renames::default(), |base| &base.renames));
+    let unmoved = Renames::default();
+    let renames = base.as_ref().map_or(&unmoved, |base| &base.renames);
+    let diff = diff::sides(&old, &new, users.as_ref(), renames, rules::bundles::check)?;
     super::print(&report::diff::render(&diff, args.format))?;
     let widens = diff.policies.iter().any(|policy| policy.comparison.verdict.may_widen());
     // Freeing two large sides takes longer than the process has left to live.

@@ -38,20 +38,19 @@ pub fn run(args: Args) -> Result<Outcome> {
         .filter(|_| project::find_spec(root).is_none()));
     let flags = Flags { cloud, ..Flags::default() };
     let current = Current::load(root, &flags, &files)?;
-    let mut problems = current.side().problems.clone();
+    let mut problems = current.problems().to_vec();
     // A snapshot that a merge broke is mended by writing it again. One from a later release is not ours to replace.
-    problems.extend(accepted.as_ref().err().filter(|error| !args.accept || error.help.contains("newer")).cloned());
+    problems.extend(
+        accepted.as_ref().err().filter(|error| !args.accept || Snapshot::is_from_later_release(error)).cloned(),
+    );
     if !problems.is_empty() {
         super::print(&report::text_findings(&problems, super::colour()))?;
         return Ok(Outcome::Findings);
     }
-    ensure!(
-        !current.side().is_empty() || path.exists(),
-        "found nothing to record: no policy, bundle, Terraform or spec"
-    );
+    ensure!(!current.is_empty() || path.exists(), "found nothing to record: no policy, bundle, Terraform or spec");
     if args.accept {
         write::refuse_links(&path, root)?;
-        let text = current.snapshot().to_text();
+        let text = current.to_text()?;
         let readable = Files::read_from(&path, text.as_bytes()).and_then(|source| Snapshot::read(&source));
         readable.map_err(|error| {
             anyhow!("the snapshot could not be read back, so it was not written: {}", error.message)
@@ -64,7 +63,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         super::print(&format!("There is no {SNAPSHOT} yet; `brickguard snapshot --accept` writes it.\n"))?;
         return Ok(Outcome::Findings);
     };
-    let diff = current.since(&accepted);
+    let diff = current.since(&accepted)?;
     let outdated = !diff.policies.is_empty() || !diff.guardrails.is_empty();
     super::print(&match args.format {
         Format::Text if outdated => {

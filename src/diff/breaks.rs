@@ -4,11 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::side::{Id, Side};
+use super::entry::Id;
+use super::side::Side;
+use crate::bundle::Deployment;
 use crate::finding::{Report, Rule};
-use crate::project::Library;
-use crate::rules::bundles;
+use crate::project::{Context, Library, PolicyOf};
 use crate::source::Span;
+
+/// The rules on a deployment's clusters.
+pub type Judge = fn(&Deployment, &Context, PolicyOf, &mut Report);
 
 /// A cluster that the new policy refuses.
 #[derive(Clone, Serialize, JsonSchema)]
@@ -32,7 +36,8 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn of(side: &Side) -> Uses {
+    /// With no judge, nothing is refused.
+    pub fn of(side: &Side, judge: Option<Judge>) -> Uses {
         let mut uses = Uses::default();
         for part in &side.parts {
             let library = Library::new(&part.project, &part.contents, part.generated.as_ref(), &mut Vec::new());
@@ -40,7 +45,7 @@ impl Uses {
                 let broken = |subject: &str, span: &Span, attribute, message| Break {
                     subject: subject.into(),
                     target: deployment.target.clone(),
-                    file: side.relative(&span.source.path),
+                    file: side.frame.relative(&span.source.path),
                     line: span.line(),
                     attribute,
                     message,
@@ -48,23 +53,19 @@ impl Uses {
                 let mut policy_of = FxHashMap::default();
                 for (cluster, link) in deployment.clusters.iter().filter_map(|own| Some((own, own.policy.as_ref()?))) {
                     let user = (cluster.subject.clone(), deployment.target.clone());
-                    if let Some(held) = library.find(at, link) {
-                        uses.users.entry(part.id(held)).or_default().push(user);
-                        policy_of.insert(cluster.subject.as_str(), part.id(held));
+                    if let Some(id) = library.find(at, link).map(|held| side.id(part, held)) {
+                        uses.users.entry(id.clone()).or_default().push(user);
+                        policy_of.insert(cluster.subject.as_str(), id);
                     } else {
                         let message = "its policy is gone".into();
                         uses.unlinked
                             .insert(user, broken(&cluster.subject, &link.span, Some("policy_id".into()), message));
                     }
                 }
+                let Some(judge) = judge else { continue };
                 let (context, mut report) =
                     (part.project.context_of(deployment, part.contents.host), Report::default());
-                bundles::check(
-                    deployment,
-                    &context,
-                    &|link| Some(library.link(library.find(at, link)?, |_| true)),
-                    &mut report,
-                );
+                judge(deployment, &context, &|link| Some(library.link(library.find(at, link)?, |_| true)), &mut report);
                 let mut seen = FxHashSet::default();
                 for finding in report.findings.iter().filter(|f| f.rule == Rule::PolicyViolation && f.is_error()) {
                     if let Some(id) = policy_of.get(finding.subject.as_str()).filter(|_| seen.insert(&finding.subject))

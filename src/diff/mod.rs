@@ -3,26 +3,29 @@
 mod breaks;
 mod canonical;
 mod changes;
+mod entry;
 pub mod git;
 mod pairing;
 mod settings;
 mod side;
 pub mod snapshot;
 
-use rayon::prelude::*;
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use breaks::Break;
+pub use breaks::{Break, Judge};
 pub use changes::Change;
 pub use pairing::Renames;
 pub use settings::Shift;
 pub use side::Side;
 
 use crate::finding::Witness;
+use crate::parallel;
 use crate::policy::{Certainty, Cost, Found, Outcome, Policy};
 use crate::sku::Skus;
-use side::Entry;
+use breaks::Uses;
+use entry::Entry;
 
 /// In the order in which a reviewer should read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -64,6 +67,13 @@ pub struct Comparison {
     pub newly_admitted: Option<Difference>,
     pub newly_refused: Option<Difference>,
     pub changes: Vec<Change>,
+}
+
+impl Comparison {
+    /// With no witness.
+    fn bare(verdict: Verdict, changes: Vec<Change>) -> Self {
+        Self { verdict, reason: None, newly_admitted: None, newly_refused: None, changes }
+    }
 }
 
 pub struct PolicyDiff {
@@ -135,37 +145,51 @@ fn difference(found: &Found, other: Option<Placed>) -> Option<Difference> {
     Some(Difference { witness: found.witness()?, paths: paths.collect() })
 }
 
-/// A policy that only one side has.
-fn lone(verdict: Verdict, (policy, skus): Placed) -> Comparison {
-    let example = policy.example(|_| true, skus).ok().flatten().and_then(|found| difference(&found, None));
-    let (newly_admitted, newly_refused) = if verdict == Verdict::Added { (example, None) } else { (None, example) };
-    Comparison { verdict, reason: None, newly_admitted, newly_refused, changes: Vec::new() }
+/// Either side may lack the policy.
+fn compare_any([old, new]: [Option<Placed>; 2]) -> Comparison {
+    let example = |(policy, skus): Placed| difference(&policy.example(|_| true, skus).ok()??, None);
+    match (old, new) {
+        (Some(old), Some(new)) => compare(old, new),
+        (None, _) => Comparison { newly_admitted: new.and_then(example), ..Comparison::bare(Verdict::Added, vec![]) },
+        (_, None) => Comparison { newly_refused: old.and_then(example), ..Comparison::bare(Verdict::Removed, vec![]) },
+    }
+}
+
+fn costs(policies: [Option<Placed>; 2]) -> [Option<Cost>; 2] {
+    policies.map(|placed| placed.map(|(policy, skus)| policy.cost(skus)))
+}
+
+fn compare_entries(sides: [&Side; 2], pair: [Option<&Entry>; 2]) -> Result<(Comparison, [Option<Cost>; 2])> {
+    if let [Some(old), Some(new)] = pair
+        && let Some(cost) = old.unchanged_in(new)
+    {
+        return Ok((Comparison::bare(Verdict::Equivalent, Vec::new()), cost.map(Some)));
+    }
+    let read = |at: usize| pair[at].map(|entry| sides[at].document(entry)).transpose();
+    let documents = [read(0)?, read(1)?];
+    let policies = [0, 1].map(|at| Some((&documents[at].as_ref()?.policy, sides[at].skus(pair[at]?))));
+    let mut comparison = compare_any(policies);
+    comparison.changes.extend(changes::of_objects(documents[0].as_deref(), documents[1].as_deref()));
+    Ok((comparison, costs(policies)))
 }
 
 /// `users` holds the clusters that may break, where `new` is only a part of the repository.
-pub fn sides(old: &Side, new: &Side, users: Option<&Side>, renames: &Renames) -> Diff {
-    let (before, after) = (old.entries(), new.entries());
-    let mut pairs = pairing::pair(&before, &after, old.is_one_file() && new.is_one_file(), renames);
-    if pairs.iter().flatten().flatten().any(|entry| entry.in_scope) {
-        pairs.retain(|pair| pair.iter().flatten().any(|entry| entry.in_scope));
-    }
-    let (former, current) = (breaks::Uses::of(old), breaks::Uses::of(users.unwrap_or(new)));
-    let one = |&[old, new]: &[Option<&Entry>; 2]| {
-        let mut comparison = match (old, new) {
-            (Some(old), Some(new)) => compare(old.placed(), new.placed()),
-            (None, _) => lone(Verdict::Added, new?.placed()),
-            (_, None) => lone(Verdict::Removed, old?.placed()),
-        };
-        comparison.changes.extend(changes::of_objects(old.map(Entry::document), new.map(Entry::document)));
-        Some(PolicyDiff {
-            name: new.or(old)?.name.clone(),
-            comparison,
-            breaks: new
-                .map_or_else(|| Some(former.orphans(&old?.id, &current)), |new| Some(current.refused(&new.id)))?,
-            cost: [old, new].map(|entry| entry.map(|entry| entry.document().policy.cost(entry.skus))),
-        })
+pub fn sides(old: &Side, new: &Side, users: Option<&Side>, renames: &Renames, judge: Judge) -> Result<Diff> {
+    let mut pairs = pairing::pair([old, new], renames);
+    let in_scope = |&[before, after]: &[Option<&Entry>; 2]| {
+        after.is_some_and(|entry| new.has_in_scope(entry)) || before.is_some_and(|entry| old.has_in_scope(entry))
     };
-    let mut policies: Vec<PolicyDiff> = pairs.par_iter().filter_map(one).collect();
+    if pairs.iter().any(in_scope) {
+        pairs.retain(in_scope);
+    }
+    let (former, current) = (Uses::of(old, None), Uses::of(users.unwrap_or(new), Some(judge)));
+    let one = |&pair: &[Option<&Entry>; 2]| {
+        let (comparison, cost) = compare_entries([old, new], pair)?;
+        let latest = pair[1].or(pair[0]).expect("a pair has a side");
+        let breaks = if pair[1].is_some() { current.refused(&latest.id) } else { former.orphans(&latest.id, &current) };
+        Ok(PolicyDiff { name: latest.name.clone(), comparison, breaks, cost })
+    };
+    let mut policies = parallel::map(&pairs, one).into_iter().collect::<Result<Vec<_>>>()?;
     policies.sort_by(|a, b| (a.comparison.verdict, &a.name).cmp(&(b.comparison.verdict, &b.name)));
-    Diff { policies, guardrails: settings::of_sides(old, new), governance: settings::of_governance(old, new) }
+    Ok(Diff { policies, guardrails: settings::of_sides(old, new), governance: settings::of_governance(old, new) })
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::canonical;
-use super::side::Entry;
-use crate::project::Origin;
+use super::entry::Entry;
+use super::side::Side;
 
 /// What version control knows of moved files.
 #[derive(Default)]
@@ -21,12 +22,8 @@ pub struct Renames {
 type Key<'k> = &'k dyn Fn(&Entry, usize) -> Option<String>;
 
 /// Each pair is `[old, new]`, with at least one of them.
-pub fn pair<'a>(
-    old: &'a [Entry],
-    new: &'a [Entry],
-    one_file: bool,
-    renames: &Renames,
-) -> Vec<[Option<&'a Entry<'a>>; 2]> {
+pub fn pair<'a>(sides: [&'a Side; 2], renames: &Renames) -> Vec<[Option<&'a Entry>; 2]> {
+    let ([old, new], one_file) = (sides.map(|side| &side.entries[..]), sides.iter().all(|side| side.is_one_file()));
     if let ([old], [new], true) = (old, new, one_file) {
         return vec![[Some(old), Some(new)]];
     }
@@ -34,24 +31,26 @@ pub fn pair<'a>(
         _ if one_file => String::new(),
         moved => moved.unwrap_or(&entry.path).clone(),
     };
-    let in_file = |entry: &Entry| matches!(entry.held.origin, Origin::File);
-    let key = |entry: &Entry| match &entry.held.origin {
-        Origin::Resource { key, .. } => Some(format!("{key}\n{:?}", entry.held.target)),
-        Origin::Persona(_) => Some(format!("{}\n{:?}\n{}", entry.held.subject, entry.held.target, entry.path)),
-        Origin::File => entry.document().id().map(String::from),
+    let content = |entry: &Entry, side: &Side| {
+        Some(canonical::of((&side.document(entry).ok()?.policy, side.skus(entry))).to_string())
     };
     // From the strongest evidence to the weakest. A key that two policies of a side share pairs neither.
     let keys: [Key; 6] = [
         &|entry, side| Some(format!("{}\n{}", entry.name, path(entry, side))),
-        &|entry, side| Some(format!("{}\n{}", key(entry)?, path(entry, side))),
+        &|entry, side| Some(format!("{}\n{}", entry.key.as_ref()?, path(entry, side))),
         &|entry, _| Some(entry.name.clone()),
-        &|entry, _| key(entry),
-        &|entry, side| in_file(entry).then(|| Path::new(&path(entry, side)).with_extension("").display().to_string()),
-        &|entry, _| (renames.by_content && in_file(entry)).then(|| canonical::of(entry.placed()).to_string()),
+        &|entry, _| entry.key.clone(),
+        &|entry, side| {
+            entry.is_written().then(|| Path::new(&path(entry, side)).with_extension("").display().to_string())
+        },
+        &|entry, side| (renames.by_content && entry.is_written()).then(|| content(entry, sides[side]))?,
     ];
     let (mut left, mut pairs) = ([old, new].map(|side| side.iter().collect::<Vec<_>>()), Vec::new());
     for key in keys {
-        let mut groups: indexmap::IndexMap<Option<String>, [Vec<&Entry>; 2]> = indexmap::IndexMap::new();
+        if left.iter().any(Vec::is_empty) {
+            break;
+        }
+        let mut groups = IndexMap::<Option<String>, [Vec<&Entry>; 2], FxBuildHasher>::default();
         for (side, entries) in left.iter_mut().enumerate() {
             entries.drain(..).for_each(|entry| groups.entry(key(entry, side)).or_default()[side].push(entry));
         }

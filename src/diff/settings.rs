@@ -115,7 +115,7 @@ fn by_project<T>(side: &Side, describe: impl Fn(&Part) -> Option<T>) -> BTreeMap
     let in_scope = |part: &&Part| {
         part.inventory.spec.as_ref().filter(|_| part.inventory.has_spec).is_none_or(|spec| side.covers(spec))
     };
-    side.parts.iter().filter(in_scope).filter_map(|part| Some((side.prefix(part), describe(part)?))).collect()
+    side.parts.iter().filter(in_scope).filter_map(|part| Some((part.prefix.clone(), describe(part)?))).collect()
 }
 
 fn prefixed(prefix: &str, shifts: impl IntoIterator<Item = Shift>) -> impl Iterator<Item = Shift> {

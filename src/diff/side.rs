@@ -1,92 +1,78 @@
-//! One side of a comparison: everything at or below a path, with a name for each policy.
+//! One side of a comparison: everything at or below a path.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
 
-use super::Placed;
+use super::entry::{Body, Entry, Frame, Id, Namer};
 use crate::finding::{Finding, Rule};
 use crate::policy::Document;
 use crate::project::generated::Generated;
-use crate::project::{Contents, Flags, Held, Inventory, Origin, Project, discover};
+use crate::project::{Contents, Flags, Held, Inventory, Origin, Project, discover, documents};
 use crate::sku::Skus;
-use crate::source::{Files, absolute, relative, slashed};
+use crate::source::{Files, absolute, digest};
 
 pub struct Part<'a> {
     pub project: Project<'a>,
     pub inventory: Inventory,
     pub generated: Option<Generated>,
     pub contents: Contents,
+    /// What sets its names apart from those of another project below the same root.
+    pub prefix: String,
 }
 
 pub struct Side<'a> {
-    /// Names are relative to it. Absolute.
-    root: PathBuf,
-    /// The part of it that the user asked about. Absolute.
+    pub(super) frame: Frame,
+    /// The part of the root that the user asked about. Absolute.
     scope: PathBuf,
     is_file: bool,
     pub(super) parts: Vec<Part<'a>>,
+    pub(super) entries: Vec<Entry>,
     /// Files that could not be read, which may hide policies.
     pub problems: Vec<Finding>,
-}
-
-/// Tells a policy from every other of its side, however it was reached.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Id {
-    /// A file, and an offset in it.
-    Written(PathBuf, usize),
-    Persona(PathBuf, usize),
-    Resource(PathBuf, usize, String),
-}
-
-pub struct Entry<'a> {
-    pub id: Id,
-    pub name: String,
-    /// Its file, from the side's root.
-    pub path: String,
-    /// For an edited copy of a persona's policy, the persona's name.
-    pub copy_of: Option<String>,
-    pub in_scope: bool,
-    pub held: &'a Held,
-    pub skus: Skus<'a>,
-}
-
-impl<'a> Entry<'a> {
-    pub fn document(&self) -> &'a Document {
-        &self.held.document
-    }
-
-    pub fn placed(&self) -> Placed<'a> {
-        (&self.held.document.policy, self.skus)
-    }
 }
 
 impl<'a> Side<'a> {
     /// A file that held a policy on the `earlier` side has to be understood, or one that was emptied would pass for removed.
     pub fn load(path: &Path, earlier: Option<&Side>, flags: &'a Flags, files: &'a Files) -> Result<Side<'a>> {
-        let entries = earlier.map(Side::entries).unwrap_or_default();
-        let held = entries.iter().filter(|entry| matches!(entry.held.origin, Origin::File));
-        let known: rustc_hash::FxHashSet<PathBuf> = held.map(|entry| absolute(&path.join(&entry.path))).collect();
         let is_file = !Path::new(".").join(path).is_dir();
         let root = absolute(if is_file { path.parent().unwrap_or(path) } else { path });
-        let (mut parts, mut problems) = (Vec::new(), Vec::new());
+        let frame = Frame { here: absolute(Path::new("")), root };
+        let held = earlier.iter().flat_map(|side| &side.entries).filter(|entry| entry.is_written());
+        let known: FxHashSet<&str> = held.map(|entry| entry.path.as_str()).collect();
+        let (mut parts, mut entries, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         for mut inventory in discover(&[path.into()])? {
             problems.append(&mut inventory.findings);
-            inventory.files.iter_mut().for_each(|file| file.named |= known.contains(&absolute(&file.path)));
+            for file in inventory.files.iter_mut().filter(|_| !known.is_empty()) {
+                file.named |= known.contains(frame.relative(&file.path).as_str());
+            }
             let Some(project) = Project::open(inventory.spec.as_deref(), flags, files, &mut problems) else { continue };
             let generated = Generated::of(&project, false, &mut problems);
             let own = generated.as_ref().filter(|_| inventory.has_spec);
-            let mut contents = Contents::load(&project, &inventory, own, &|held, _| Some(held));
+            let below = Some(frame.relative(&project.root)).filter(|path| inventory.has_spec && !path.is_empty());
+            let prefix = below.map(|path| path + "/").unwrap_or_default();
+            let personas = own.map_or(&[][..], |generated| &generated.personas);
+            let namer = Namer { frame: &frame, project: &project, part: parts.len(), prefix: &prefix, personas };
+            let (mut contents, mut written) =
+                Contents::load(&project, &inventory, own, &|held, _| Some(namer.of_file(held)));
+            entries.append(&mut written);
+            for (at, held) in contents.policies.iter().enumerate() {
+                let id = id(held, &frame, &project, own, &contents);
+                let stands_for_persona = matches!((&id, &held.origin), (Id::Persona(..), Origin::Resource { .. }));
+                entries.extend((!stands_for_persona).then(|| namer.entry(held, id, Body::Listed(at))));
+            }
             problems.append(&mut contents.report.findings);
-            parts.push(Part { project, inventory, generated, contents });
+            parts.push(Part { project, inventory, generated, contents, prefix });
         }
         problems.retain(|finding| finding.is_error() && matches!(finding.rule, Rule::Syntax | Rule::InvalidSpec));
-        Ok(Side { scope: root.clone(), root, is_file, parts, problems })
+        Ok(Side { scope: frame.root.clone(), frame, is_file, parts, entries, problems })
     }
 
     /// Limits what is reported to one directory, given from the root. Clusters elsewhere can still break.
     pub fn within(mut self, directory: &Path) -> Self {
-        self.scope = self.root.join(directory);
+        self.scope = self.frame.root.join(directory);
         let problems = std::mem::take(&mut self.problems);
         self.problems = problems.into_iter().filter(|problem| self.covers(&problem.span.source.path)).collect();
         self
@@ -94,9 +80,13 @@ impl<'a> Side<'a> {
 
     /// Whether a file is in scope. A spec is if it governs the scope.
     pub(super) fn covers(&self, file: &Path) -> bool {
-        let file = absolute(file);
-        let is_spec = crate::spec::FILE_NAMES.iter().any(|name| file.ends_with(name));
-        file.starts_with(&self.scope) || is_spec && file.parent().is_some_and(|root| self.scope.starts_with(root))
+        let file = self.frame.absolute(file);
+        let is_spec = || crate::spec::FILE_NAMES.iter().any(|name| file.ends_with(name));
+        file.starts_with(&self.scope) || is_spec() && file.parent().is_some_and(|root| self.scope.starts_with(root))
+    }
+
+    pub(super) fn has_in_scope(&self, entry: &Entry) -> bool {
+        self.covers(&self.frame.root.join(&entry.path))
     }
 
     pub fn is_one_file(&self) -> bool {
@@ -104,12 +94,7 @@ impl<'a> Side<'a> {
     }
 
     pub fn is_policy_file(&self) -> bool {
-        self.is_file
-            && self
-                .parts
-                .iter()
-                .flat_map(|part| &part.contents.policies)
-                .all(|held| matches!(held.origin, Origin::File))
+        self.is_file && self.entries.iter().all(Entry::is_written)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -121,67 +106,40 @@ impl<'a> Side<'a> {
         self.parts.iter().any(|part| part.contents.has_plan)
     }
 
-    pub(super) fn relative(&self, path: &Path) -> String {
-        slashed(&relative(path, &self.root))
+    pub(super) fn id(&self, part: &Part, held: &Held) -> Id {
+        id(held, &self.frame, &part.project, part.generated.as_ref(), &part.contents)
     }
 
-    /// What sets a project's names apart from those of another below the same root.
-    pub(super) fn prefix(&self, part: &Part) -> String {
-        let below = Some(self.relative(&part.project.root)).filter(|path| part.inventory.has_spec && !path.is_empty());
-        below.map(|path| path + "/").unwrap_or_default()
+    pub(super) fn skus(&self, entry: &Entry) -> Skus<'_> {
+        self.parts[entry.part].project.catalogs.on(entry.cloud)
     }
 
-    pub(super) fn entries(&self) -> Vec<Entry<'_>> {
-        self.parts.iter().flat_map(|part| self.entries_of(part)).collect()
-    }
-
-    pub(super) fn entries_of<'s>(&'s self, part: &'s Part) -> impl Iterator<Item = Entry<'s>> {
-        let personas = part.generated.as_ref().map_or(&[][..], |generated| &generated.personas);
-        let prefix = self.prefix(part);
-        let persona_name = move |at: usize| {
-            let (persona, name) = (&personas[at], personas[at].name());
-            let environment = Some(&persona.environment).filter(|own| !name.contains(*own) && *own != "default");
-            format!("{prefix}{name}{}", environment.map(|own| format!(" [{own}]")).unwrap_or_default())
-        };
-        part.contents.policies.iter().filter_map(move |held| {
-            let file = &held.document.object.span.source.path;
-            let (path, id) = (self.relative(file), part.id(held));
-            let copied = match held.origin {
-                Origin::Resource { persona, .. } => persona.map(|(at, _)| at),
-                Origin::File if held.target.is_some() && part.inventory.has_spec => personas
-                    .iter()
-                    .position(|own| own.key.value == held.subject && Some(&own.environment) == held.target.as_ref()),
-                _ => None,
-            };
-            let copy_of = copied.map(&persona_name);
-            let target =
-                held.target.as_ref().filter(|target| *target != "default").map(|target| format!(" [{target}]"));
-            let name = match (&held.origin, &copy_of) {
-                (Origin::Persona(at), _) => persona_name(*at),
-                _ if matches!(id, Id::Persona(..)) => return None,
-                (_, Some(persona)) => format!("{persona} as in {path}"),
-                (Origin::Resource { .. }, _) => held.subject.clone() + &target.unwrap_or_default(),
-                (Origin::File, _) => held.document.name().map_or_else(|| path.clone(), String::from),
-            };
-            let skus = part.project.context(held.target.as_deref(), held.host).skus;
-            Some(Entry { id, name, path, copy_of, in_scope: self.covers(file), held, skus })
-        })
+    pub(super) fn document<'s>(&'s self, entry: &'s Entry) -> Result<Cow<'s, Document>> {
+        let part = &self.parts[entry.part];
+        match &entry.body {
+            Body::Listed(at) => Ok(Cow::Borrowed(&part.contents.policies[*at].document)),
+            Body::Held(document) => Ok(Cow::Borrowed(document)),
+            Body::OnDisk { file, digest: first, .. } => {
+                let named = part.inventory.file(file).is_some_and(|file| file.named);
+                let again = documents::read(file, named, &part.project).policies.pop();
+                let same = again.filter(|document| digest(&document.object.span.source.text) == *first);
+                same.map(Cow::Owned).with_context(|| format!("{} changed during the run", file.display()))
+            }
+        }
     }
 }
 
-impl Part<'_> {
-    pub fn id(&self, held: &Held) -> Id {
-        let (root, span) = (self.project.root.clone(), &held.document.object.span);
-        let refers = |at: usize| {
-            let persona = self.generated.as_ref().map(|generated| &generated.personas[at]);
-            self.contents.includes_personas
-                && persona.is_some_and(|own| own.definition.entries().iter().any(|rule| own.refers(&rule.key)))
-        };
-        match &held.origin {
-            Origin::File => Id::Written(absolute(&span.source.path), span.range().start),
-            Origin::Persona(at) => Id::Persona(root, *at),
-            Origin::Resource { persona: Some((at, true)), .. } if !refers(*at) => Id::Persona(root, *at),
-            Origin::Resource { deployment, key, .. } => Id::Resource(root, *deployment, key.clone()),
-        }
+fn id(held: &Held, frame: &Frame, project: &Project, generated: Option<&Generated>, contents: &Contents) -> Id {
+    let root = || project.root.clone();
+    let refers = |at: usize| {
+        let persona = generated.map(|generated| &generated.personas[at]);
+        contents.includes_personas
+            && persona.is_some_and(|own| own.definition.entries().iter().any(|rule| own.refers(&rule.key)))
+    };
+    match &held.origin {
+        Origin::File => frame.written(held),
+        Origin::Persona(at) => Id::Persona(root(), *at),
+        Origin::Resource { persona: Some((at, true)), .. } if !refers(*at) => Id::Persona(root(), *at),
+        Origin::Resource { deployment, key, .. } => Id::Resource(root(), *deployment, key.clone()),
     }
 }

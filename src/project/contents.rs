@@ -9,7 +9,7 @@ use super::bundles::{self, Bundles};
 use super::discover::{File, Inventory, has_extension};
 use super::generated::{Generated, OnDisk};
 use super::{Held, Origin, Project, documents};
-use crate::bundle::{Bundle, Deployment};
+use crate::bundle::{Bundle, Deployment, PolicyResource};
 use crate::export::Export;
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::{Document, Families};
@@ -20,13 +20,13 @@ use crate::source::{Entry, Node, Source, Span, Spanned, Text};
 use crate::{parallel, progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
-/// What it gives back is kept.
-pub type Visit<'a> = &'a (dyn Fn(Held, &mut Report) -> Option<Held> + Sync);
+type Visit<'a, T> = &'a (dyn Fn(Held, &mut Report) -> Option<T> + Sync);
 
 #[derive(Default)]
 pub struct Contents {
-    /// The personas, the deployments' policies, and what the visitor kept.
+    /// The personas and the deployments' policies.
     pub policies: Vec<Held>,
+    /// Without their policies.
     pub deployments: Vec<Deployment>,
     /// Exported files that stand among the others.
     pub export: Export,
@@ -50,7 +50,6 @@ pub struct Contents {
 /// What a run of files yields.
 #[derive(Default)]
 struct Batch {
-    kept: Vec<Held>,
     /// Policies that wait for their family's definition, and the definitions.
     waiting: Vec<Held>,
     families: Vec<Document>,
@@ -66,7 +65,13 @@ struct Batch {
 
 impl Contents {
     /// With `generated`, the spec stands in for each generated file that nobody edited.
-    pub fn load(project: &Project, inventory: &Inventory, generated: Option<&Generated>, visit: Visit) -> Contents {
+    /// What the visitor gave back comes with it.
+    pub fn load<T: Send>(
+        project: &Project,
+        inventory: &Inventory,
+        generated: Option<&Generated>,
+        visit: Visit<T>,
+    ) -> (Contents, Vec<T>) {
         let mut contents = Contents::default();
         let findings = &mut contents.report.findings;
         let mut files = project.files.clone();
@@ -104,9 +109,10 @@ impl Contents {
         progress::expect(data.len());
         let batches = parallel::chunks(&data, BATCH, |files| read_batch(files, project, host, visit));
         let (mut fragments, mut waiting, mut lone_families) = (Vec::new(), Vec::new(), Vec::new());
-        for batch in batches {
+        let mut kept = Vec::with_capacity(batches.iter().map(|(_, own)| own.len()).sum());
+        for (batch, own) in batches {
             contents.report.absorb(batch.report);
-            contents.policies.extend(batch.kept);
+            kept.extend(own);
             contents.has_plan |= batch.has_plan;
             contents.deployments.extend(batch.deployments);
             batch.families.iter().for_each(|document| contents.families.learn(document));
@@ -122,7 +128,7 @@ impl Contents {
         for mut held in waiting {
             lone_families.retain(|id| Some(id.as_str()) != held.document.family());
             contents.families.complete(&mut held.document);
-            contents.policies.extend(visit(held, &mut contents.report));
+            kept.extend(visit(held, &mut contents.report));
         }
         contents.add_fragments(project, generated, &found, fragments);
         contents.bundles.append(&mut found.loaded);
@@ -131,7 +137,7 @@ impl Contents {
         contents.hold_resources(generated);
         lone_families.retain(|id| contents.policies.iter().all(|held| held.document.family() != Some(id)));
         contents.report.findings.extend(lone_families.iter().map(unused_family));
-        contents
+        (contents, kept)
     }
 
     /// Resource files and generated fragments that no bundle includes are checked under an implied one.
@@ -175,28 +181,32 @@ impl Contents {
         let personas = generated.map_or(&[][..], |generated| &generated.personas);
         let by_key: FxHashMap<_, _> =
             personas.iter().enumerate().map(|(at, p)| ((p.environment.as_str(), p.key.as_str()), at)).collect();
-        for (at, deployment) in self.deployments.iter().enumerate() {
-            for resource in &deployment.policies {
+        for (at, deployment) in self.deployments.iter_mut().enumerate() {
+            let (resources, deployment) = (std::mem::take(&mut deployment.policies), &*deployment);
+            let hold = |PolicyResource { key, object }: &PolicyResource| {
                 let mut findings = Vec::new();
-                let mut document = Document::of_object(resource.object.clone(), &mut findings);
+                let mut document = Document::of_object(object.clone(), &mut findings);
                 self.families.complete(&mut document);
-                let persona =
-                    (deployment.target.as_deref().and_then(|target| by_key.get(&(target, resource.key.as_str()))))
-                        .map(|&at| (at, says_the_same(&personas[at], &document)))
-                        .filter(|&(_, same)| same || resource.key.span.source.path.ends_with(POLICIES_FRAGMENT));
+                let persona = (deployment.target.as_deref().and_then(|target| by_key.get(&(target, key.as_str()))))
+                    .map(|&at| (at, says_the_same(&personas[at], &document)))
+                    .filter(|&(_, same)| same || key.span.source.path.ends_with(POLICIES_FRAGMENT));
                 let name = document.name().filter(|_| persona.is_none());
                 let held = Held {
-                    subject: name.map_or_else(|| resource.key.value.clone(), String::from),
+                    subject: name.map_or_else(|| key.value.clone(), String::from),
                     document,
                     target: deployment.target.clone(),
                     host: deployment.cloud().or(self.host),
-                    origin: Origin::Resource { deployment: at, key: resource.key.value.clone(), persona },
+                    origin: Origin::Resource { deployment: at, key: key.value.clone(), persona },
+                    has_own_file: false,
                 };
-                let is_new = |finding: &Finding| match persona {
+                findings.retain(|finding| match persona {
                     Some((at, true)) => finding.attribute.as_ref().is_some_and(|path| personas[at].refers(path)),
                     _ => true,
-                };
-                self.report.findings.extend(findings.into_iter().filter(is_new).map(|finding| held.claim(finding)));
+                });
+                (findings.into_iter().map(|finding| held.claim(finding)).collect::<Vec<_>>(), held)
+            };
+            for (findings, held) in parallel::map(&resources, hold) {
+                self.report.findings.extend(findings);
                 self.policies.push(held);
             }
         }
@@ -225,8 +235,8 @@ fn says_the_same(persona: &Persona, document: &Document) -> bool {
 /// Files in a task of one thread.
 const BATCH: usize = 16;
 
-fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Visit) -> Batch {
-    let mut batch = Batch::default();
+fn read_batch<T>(files: &[&File], project: &Project, host: Option<Cloud>, visit: Visit<T>) -> (Batch, Vec<T>) {
+    let (mut batch, mut kept) = (Batch::default(), Vec::new());
     for file in files {
         let read = documents::read(&file.path, file.named, project);
         batch.report.checked.files += usize::from(read.is_ours());
@@ -248,10 +258,10 @@ fn read_batch(files: &[&File], project: &Project, host: Option<Cloud>, visit: Vi
             if held.document.lacks_family {
                 batch.waiting.push(held);
             } else {
-                batch.kept.extend(visit(held, &mut batch.report));
+                kept.extend(visit(Held { has_own_file: is_alone, ..held }, &mut batch.report));
             }
         }
     }
     progress::advance(files.len());
-    batch
+    (batch, kept)
 }

@@ -18,6 +18,8 @@ pub struct Held {
     /// The cloud that a workspace host tells.
     pub host: Option<Cloud>,
     pub origin: Origin,
+    /// Its file holds no other policy, and all of this one.
+    pub has_own_file: bool,
 }
 
 pub enum Origin {
@@ -43,7 +45,7 @@ impl Held {
         });
         let persona = source.path.file_stem().filter(|_| folder.is_some()).map(|stem| stem.to_string_lossy().into());
         let subject = document.name().map(String::from).or(persona).unwrap_or_else(|| source.name());
-        Held { subject, document, target: folder, host, origin: Origin::File }
+        Held { subject, document, target: folder, host, origin: Origin::File, has_own_file: false }
     }
 
     pub(super) fn of_persona(at: usize, persona: &Persona, findings: &mut Vec<Finding>) -> Held {
@@ -58,6 +60,7 @@ impl Held {
             target: Some(persona.environment.clone()),
             host: None,
             origin: Origin::Persona(at),
+            has_own_file: false,
         };
         findings.extend(own.into_iter().map(|finding| held.claim(finding)));
         held

@@ -22,6 +22,9 @@ pub struct Linked<'a> {
     pub checked: bool,
 }
 
+/// Finds the policy that a cluster names, if it is known offline.
+pub type PolicyOf<'a> = &'a (dyn Fn(&PolicyLink) -> Option<Linked<'a>> + Sync);
+
 /// The policies that the clusters of a project can reach.
 pub struct Library<'a> {
     project: &'a Project<'a>,

@@ -3,7 +3,7 @@
 mod bundles;
 mod contents;
 mod discover;
-mod documents;
+pub mod documents;
 pub mod generated;
 mod held;
 mod links;
@@ -12,12 +12,12 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use contents::{Contents, Visit};
+pub use contents::Contents;
 pub use discover::{
     Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
 };
 pub use held::{Held, Origin};
-pub use links::{Library, Linked};
+pub use links::{Library, Linked, PolicyOf};
 use manifest::Manifest;
 
 use crate::bundle;

@@ -14,7 +14,7 @@ pub fn check(
     project: &Project,
     contents: &Contents,
     library: &Library,
-    is_judged: &dyn Fn(&Held) -> bool,
+    is_judged: &(dyn Fn(&Held) -> bool + Sync),
 ) -> Report {
     let deployment = &contents.deployments[at];
     let (context, target) = (project.context_of(deployment, contents.host), deployment.target.as_deref());

@@ -103,7 +103,7 @@ impl Run<'_> {
                 needs_cloud(&held.document.policy.span);
             }
         };
-        let mut contents = Contents::load(project, self.inventory, self.judged(), &|held, report| {
+        let (mut contents, _) = Contents::load::<()>(project, self.inventory, self.judged(), &|held, report| {
             count(&held, report);
             let findings = judge(&held, project).into_iter();
             let is_edited = |own: &Finding| project.flags.for_editing && own.repair.is_some();

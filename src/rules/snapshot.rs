@@ -25,16 +25,13 @@ pub fn check(path: &Path, cloud: Option<Cloud>, files: &Files) -> Vec<Finding> {
         let source = files.read(path)?;
         let accepted = Snapshot::read(&source)?;
         let flags = Flags { cloud: cloud.or(accepted.cloud()), ..Flags::default() };
-        let current = Current::load(path.parent().unwrap_or(path), &flags, files)
-            .map_err(|error| Finding::new(Rule::Syntax, &Span::start_of(&source), format!("{error:#}")))?;
-        if !current.side().problems.is_empty() {
-            let message = format!(
-                "the snapshot was not compared, since {} has an error",
-                current.side().problems[0].span.source.name()
-            );
+        let failed = |error| Finding::new(Rule::Syntax, &Span::start_of(&source), format!("{error:#}"));
+        let current = Current::load(path.parent().unwrap_or(path), &flags, files).map_err(failed)?;
+        if let Some(first) = current.problems().first() {
+            let message = format!("the snapshot was not compared, since {} has an error", first.span.source.name());
             return Err(Finding::new(Rule::SnapshotOutdated, &Span::start_of(&source), message));
         }
-        let diff = current.since(&accepted);
+        let diff = current.since(&accepted).map_err(failed)?;
         let lines = Span::of_lines(&source);
         let keys = lines.filter(|line| line.text().strip_prefix("  ").is_some_and(|rest| !rest.starts_with(' ')));
         let places: rustc_hash::FxHashMap<String, Span> = keys.map(|line| (key_of(line.text()).into(), line)).collect();

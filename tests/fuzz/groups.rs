@@ -7,7 +7,7 @@ use brickguard::diff::{self, Renames, Side};
 use brickguard::finding::{Finding, Report};
 use brickguard::project::Flags;
 use brickguard::report::{self, Format};
-use brickguard::rules::{estate, run};
+use brickguard::rules::{bundles, estate, run};
 use brickguard::sku::{Catalog, Cloud, workspace};
 use brickguard::source::{Day, Files};
 use clap::ValueEnum;
@@ -36,7 +36,7 @@ fn report(paths: &[&Path], flags: &Flags) -> Report {
 fn compare(old: &Path, new: &Path) {
     let (flags, files) = (on_aws(), Files::default());
     let [old, new] = [old, new].map(|path| Side::load(path, None, &flags, &files).unwrap());
-    let diff = diff::sides(&old, &new, None, &Renames::default());
+    let diff = diff::sides(&old, &new, None, &Renames::default(), bundles::check).unwrap();
     report::diff::Format::value_variants().iter().for_each(|&format| drop(report::diff::render(&diff, format)));
 }
 

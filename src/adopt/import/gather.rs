@@ -22,7 +22,7 @@ pub fn policies(paths: &[PathBuf], flags: &Flags, files: &Files, findings: &mut 
             inventory.files.retain(|file| file.named || !file.path.starts_with(spec.with_file_name(DIRECTORY)));
         }
         let Some(project) = Project::open(None, flags, files, findings) else { continue };
-        let contents = Contents::load(&project, &inventory, None, &|held, _| Some(held));
+        let (contents, written) = Contents::load(&project, &inventory, None, &|held, _| Some(held));
         // The rest is about the policies that were found, and `check` reports it.
         let about_reading = |finding: Finding| match finding.rule {
             Rule::Syntax | Rule::BundleInvalid => Some(finding),
@@ -31,7 +31,7 @@ pub fn policies(paths: &[PathBuf], flags: &Flags, files: &Files, findings: &mut 
             _ => None,
         };
         findings.extend(contents.report.findings.into_iter().filter_map(about_reading));
-        policies.extend(contents.policies);
+        policies.extend(written.into_iter().chain(contents.policies));
     }
     // An export keeps permissions in files of their own.
     let exports = paths.iter().filter(|path| export::is_export(path));

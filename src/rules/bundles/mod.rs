@@ -8,9 +8,11 @@ mod warehouses;
 
 pub use includes::not_included;
 
-use super::{Context, Doc, Linked};
-use crate::bundle::{Deployment, PolicyLink};
-use crate::finding::Report;
+use super::{Context, Doc};
+use crate::bundle::{ClusterRequest, Deployment};
+use crate::finding::{Finding, Report};
+use crate::parallel;
+use crate::project::PolicyOf;
 
 pub const DOCS: &[Doc] = &[
     includes::INVALID,
@@ -23,21 +25,21 @@ pub const DOCS: &[Doc] = &[
     warehouses::NEVER_STOPS,
 ];
 
-/// `policy_of` finds the policy that a cluster names, if it is known offline.
-pub fn check<'a>(
-    deployment: &Deployment,
-    context: &Context,
-    policy_of: &dyn Fn(&PolicyLink) -> Option<Linked<'a>>,
-    report: &mut Report,
-) {
-    let clusters = deployment.clusters.iter().map(|request| {
+/// Clusters in a task of one thread.
+const BATCH: usize = 64;
+
+pub fn check(deployment: &Deployment, context: &Context, policy_of: PolicyOf, report: &mut Report) {
+    let claim = |subject: &str, findings: Vec<Finding>| -> Vec<Finding> {
+        findings.into_iter().map(|finding| finding.subject(subject).target(deployment.target.as_deref())).collect()
+    };
+    let cluster = |request: &ClusterRequest| {
         let linked = request.policy.as_ref().and_then(|link| policy_of(link));
-        (&request.subject, clusters::check(request, linked.as_ref(), context))
-    });
-    let warehouses = deployment.warehouses.iter().map(|w| (&w.key.value, warehouses::check(w, context.guardrails)));
-    for (subject, findings) in clusters.chain(warehouses) {
-        let target = deployment.target.as_deref();
-        report.findings.extend(findings.into_iter().map(|finding| finding.subject(subject).target(target)));
+        claim(&request.subject, clusters::check(request, linked.as_ref(), context))
+    };
+    let batches = parallel::chunks(&deployment.clusters, BATCH, |own| Vec::from_iter(own.iter().flat_map(cluster)));
+    report.findings.extend(batches.into_iter().flatten());
+    for warehouse in &deployment.warehouses {
+        report.findings.extend(claim(&warehouse.key, warehouses::check(warehouse, context.guardrails)));
     }
     report.checked.clusters += deployment.clusters.iter().filter(|c| c.spec.as_unknown().is_none()).count();
     report.checked.warehouses += deployment.warehouses.len();

@@ -163,7 +163,14 @@ fn policies<'a>(
         families.complete(&mut document);
         let persona = by_name.get(&name).copied();
         let subject = persona.map(|persona| persona.key.value.clone()).or(name).unwrap_or(resource.key.value.clone());
-        let held = Held { subject, document, target: deployment.target.clone(), host, origin: Origin::File };
+        let held = Held {
+            subject,
+            document,
+            target: deployment.target.clone(),
+            host,
+            origin: Origin::File,
+            has_own_file: false,
+        };
         report.findings.extend(findings.into_iter().map(|finding| held.claim(finding)));
         (resource.key.as_str(), Live { held, persona })
     });
