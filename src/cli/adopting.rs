@@ -48,22 +48,24 @@ pub fn fix(check: impl Fn() -> Result<Report>) -> Result<Report> {
     const MOST_ROUNDS: usize = 8;
     for _ in 0..MOST_ROUNDS {
         let report = check()?;
-        let outcomes = fix::apply(&report, save);
-        if outcomes.is_empty() {
+        let mut fixed = fix::apply(&report).peekable();
+        if fixed.peek().is_none() {
+            drop(fixed);
             return Ok(report);
         }
-        super::note(&outcomes.iter().flatten().map(String::as_str).collect::<String>());
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        fixed.try_for_each(|file| save(file?))?;
     }
     check()
 }
 
-/// Says what it fixed. A file that someone saved since it was checked is left to the next round.
-fn save(file: fix::Fixed) -> Result<String> {
-    let is_saved = write::swap(file.path, &file.old, &file.bytes)?;
-    let mut lines: Vec<_> = file.findings.into_iter().filter(|_| is_saved).map(line).collect();
-    lines.dedup();
-    Ok(lines.concat())
+/// A file that someone saved since it was checked is left to the next round.
+fn save(file: fix::Fixed) -> Result<()> {
+    if write::swap(file.path, &file.old, &file.bytes)? {
+        let mut lines: Vec<_> = file.findings.into_iter().map(line).collect();
+        lines.dedup();
+        super::note(&lines.concat());
+    }
+    Ok(())
 }
 
 fn line(finding: &Finding) -> String {

@@ -24,7 +24,7 @@ fn shown(report: Report) -> Vec<Finding> {
     Format::value_variants()
         .iter()
         .for_each(|&format| report::write(&report, format, false, false, &mut |_| Ok(())).unwrap());
-    assert!(fix::apply(&report, |_| Ok(())).iter().all(Result::is_ok));
+    assert!(fix::apply(&report).all(|fixed| fixed.is_ok()));
     report.findings
 }
 

@@ -4,12 +4,11 @@ mod document;
 mod text;
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use serde_json::Value as Json;
 
 use crate::finding::{Finding, Repair, Report};
@@ -56,23 +55,28 @@ pub fn edit(finding: &Finding) -> Option<(Span, String)> {
     Some((Span::new(source, whole.clone()), splice(&source.text, whole, &edits)?))
 }
 
-/// Hands the new content of each file that can be repaired to `save`, on any thread. Nothing is written here.
-pub fn apply<'a, T: Send>(report: &'a Report, save: impl Fn(Fixed<'a>) -> Result<T> + Sync) -> Vec<Result<T>> {
-    let mut by_file = BTreeMap::<&OsStr, (&Arc<Source>, Vec<&Finding>)>::new();
+/// The new content of each file that can be repaired, made a few files at a time. Nothing is written.
+pub fn apply(report: &Report) -> impl Iterator<Item = io::Result<Fixed<'_>>> {
+    let mut by_file = BTreeMap::<&Path, (&Arc<Source>, Vec<&Finding>)>::new();
     for (finding, (span, ..)) in report.findings.iter().filter_map(|finding| Some((finding, target(finding)?))) {
-        by_file.entry(span.source.path.as_os_str()).or_insert((&span.source, Vec::new())).1.push(finding);
+        by_file.entry(&span.source.path).or_insert((&span.source, Vec::new())).1.push(finding);
     }
-    let top = checkout();
-    let leads_out = |path: &Path| absolute(path).starts_with(&top) && escapes(path, &top);
-    let outcomes = parallel::map(&Vec::from_iter(by_file.into_values()), |&(source, ref findings)| {
-        let path = Some(source.path.as_path()).filter(|path| path.is_file() && !leads_out(path))?;
-        let (edits, findings) = edits(source, findings)?;
-        let text = splice(&source.text, 0..source.text.len(), &edits)?;
-        Some(std::fs::read(path).with_context(|| format!("cannot read {}", path.display())).and_then(|saved| {
-            save(Fixed { path, old: encoded_like(&saved, &source.text), bytes: encoded_like(&saved, &text), findings })
-        }))
+    let (mut files, top) = (by_file.into_values(), checkout());
+    let batches = std::iter::from_fn(move || {
+        let batch: Vec<_> = files.by_ref().take(256).collect();
+        (!batch.is_empty()).then(|| parallel::map(&batch, |(source, findings)| repaired(source, findings, &top)))
     });
-    outcomes.into_iter().flatten().collect()
+    batches.flatten().flatten()
+}
+
+/// `top` is the checkout, which no link may lead out of.
+fn repaired<'a>(source: &'a Arc<Source>, findings: &[&'a Finding], top: &Path) -> Option<io::Result<Fixed<'a>>> {
+    let leads_out = |path: &Path| absolute(path).starts_with(top) && escapes(path, top);
+    let path = Some(source.path.as_path()).filter(|path| path.is_file() && !leads_out(path))?;
+    let (edits, findings) = edits(source, findings)?;
+    let text = splice(&source.text, 0..source.text.len(), &edits)?;
+    let like = |saved: Vec<u8>| [&source.text, &text].map(|text| encoded_like(&saved, text));
+    Some(std::fs::read(path).map(like).map(|[old, bytes]| Fixed { path, old, bytes, findings }))
 }
 
 fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
