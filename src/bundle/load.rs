@@ -10,8 +10,9 @@ use super::log::{Log, invalid};
 use super::merge::merge;
 use super::{Bundle, ROOT_NAMES, fields, variables, walk};
 use crate::finding::{Finding, Severity};
+use crate::parallel;
 use crate::source::yaml::{self, Dialect};
-use crate::source::{Files, Node, Source, Span, Text, Value, normalize};
+use crate::source::{Files, Node, Parsed, Source, Span, Text, Value, normalize};
 
 /// Whether a file declares bundle resources, at its top or in a target.
 pub fn is_fragment(file: &Node) -> bool {
@@ -36,7 +37,7 @@ pub fn from_root(path: &Path, files: &Files, log: &mut Log) -> Option<Bundle> {
         let message = format!("{} is a root file too, and a bundle has only one", other.display());
         loader.log.refuse(invalid(&Span::start_of(&source), message));
     }
-    let root = loader.parse(&source)?;
+    let root = loader.fit(parsed(&source))?;
     if root.is_null() {
         loader.log.refuse(invalid(&root.span, "the root file is empty").help("it needs at least `bundle.name`"));
     }
@@ -48,20 +49,20 @@ pub fn from_root(path: &Path, files: &Files, log: &mut Log) -> Option<Bundle> {
             loader.give_up_on(error);
             Vec::new()
         });
-        for path in paths.into_iter().filter(|path| seen.insert(path.clone())) {
-            if !path.extension().is_some_and(|end| ["yml", "yaml", "json"].iter().any(|known| end == *known)) {
-                let message = format!("this includes {}, which is neither YAML nor JSON", path.display());
-                loader.log.refuse(invalid(&pattern.span, message).help("end the pattern in `.yml`"));
-                continue;
-            }
-            match files.read(&path) {
-                Ok(source) => loader.include(&source),
-                Err(error) => {
-                    loader.bundle.sources.push(Arc::clone(&error.span.source));
-                    loader.give_up_on(error);
-                }
-            }
+        let is_data = |path: &PathBuf| {
+            path.extension().is_some_and(|end| ["yml", "yaml", "json"].iter().any(|known| end == *known))
+        };
+        let (data, others): (Vec<_>, Vec<_>) =
+            paths.into_iter().filter(|path| seen.insert(path.clone())).partition(is_data);
+        for path in others {
+            let message = format!("this includes {}, which is neither YAML nor JSON", path.display());
+            loader.log.refuse(invalid(&pattern.span, message).help("end the pattern in `.yml`"));
         }
+        let read = |path: &PathBuf| match files.read(path) {
+            Ok(source) => parsed(&source),
+            Err(error) => (Arc::clone(&error.span.source), Err(error)),
+        };
+        parallel::map(&data, read).into_iter().for_each(|file| loader.include(file));
     }
     Some(loader.finish())
 }
@@ -69,7 +70,7 @@ pub fn from_root(path: &Path, files: &Files, log: &mut Log) -> Option<Bundle> {
 pub fn from_fragments(fragments: &[Arc<Source>], log: &mut Log) -> Option<Bundle> {
     let mut loader = Loader::new(fragments.first()?, Files::default(), log);
     loader.bundle.partial = true;
-    fragments.iter().for_each(|fragment| loader.include(fragment));
+    parallel::map(fragments, parsed).into_iter().for_each(|fragment| loader.include(fragment));
     walk::set_default(&mut loader.bundle.base, "bundle.name", walk::string("bundle"));
     Some(loader.finish())
 }
@@ -107,6 +108,12 @@ fn matches(directory: &Path, entry: &Node) -> Result<Vec<PathBuf>, Finding> {
     Ok(paths)
 }
 
+type File = (Arc<Source>, Result<Parsed, Finding>);
+
+fn parsed(source: &Arc<Source>) -> File {
+    (Arc::clone(source), yaml::parse(source, Dialect::Bundle))
+}
+
 struct Loader<'a> {
     bundle: Bundle,
     /// Outside targets, a key names one resource or script in the whole bundle.
@@ -134,11 +141,11 @@ impl<'a> Loader<'a> {
         self.log.refuse(error);
     }
 
-    fn parse(&mut self, source: &Arc<Source>) -> Option<Node> {
-        self.bundle.sources.push(Arc::clone(source));
-        let parsed = yaml::parse(source, Dialect::Bundle).map_err(|error| self.give_up_on(error)).ok()?;
+    fn fit(&mut self, (source, parsed): File) -> Option<Node> {
+        self.bundle.sources.push(Arc::clone(&source));
+        let parsed = parsed.map_err(|error| self.give_up_on(error)).ok()?;
         let mut duplicates = Vec::new();
-        let mut file = parsed.first(source, &mut duplicates);
+        let mut file = parsed.first(&source, &mut duplicates);
         duplicates.into_iter().for_each(|finding| self.log.fault(finding));
         if !file.is_null() && file.as_map().is_none() {
             self.give_up_on(invalid(&file.span, format!("a bundle file holds a map, and this is {}", file.kind())));
@@ -165,8 +172,8 @@ impl<'a> Loader<'a> {
         Some(file)
     }
 
-    fn include(&mut self, source: &Arc<Source>) {
-        let Some(mut file) = self.parse(source) else { return };
+    fn include(&mut self, file: File) {
+        let Some(mut file) = self.fit(file) else { return };
         if let Some(nested) = walk::take(&mut file, "include") {
             let finding = invalid(&nested.key_span, "the Databricks CLI follows `include` only in the root file");
             self.log.fault(finding.severity(Severity::Warning).help("move these entries to the root file"));

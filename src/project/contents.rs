@@ -16,7 +16,7 @@ use crate::policy::{Document, Families};
 use crate::render::persona::Persona;
 use crate::render::{DIRECTORY, POLICIES_FRAGMENT};
 use crate::sku::Cloud;
-use crate::source::{Entry, Node, Source, Span, Spanned, Text};
+use crate::source::{Entry, Node, Source, Span, Spanned, Text, absolute};
 use crate::{parallel, progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
@@ -100,8 +100,8 @@ impl Contents {
                 data.push(file);
             }
         }
-        let loaded = terraform::load(&modules, &files, findings);
-        data.retain(|file| !loaded.included.contains(&file.path));
+        let loaded = terraform::load(&modules, &inventory.terraform_around, &files, findings);
+        data.retain(|file| loaded.included.is_empty() || !loaded.included.contains(&absolute(&file.path)));
         contents.deployments.extend(loaded.deployments);
         contents.report.checked.files += loaded.files + contents.sql.len() + usize::from(generated.is_some());
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::walk::walk;
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Span, absolute, normalize};
+use crate::source::{Files, Span, absolute, normalize, repository};
 use crate::{spec, terraform};
 
 /// The path under which the caller puts standard input into [`crate::source::Files`].
@@ -39,6 +39,8 @@ pub struct Inventory {
     pub snapshots: BTreeSet<PathBuf>,
     /// Where the search started.
     pub starts: BTreeSet<PathBuf>,
+    /// The repository's Terraform files under the same spec, once [`look_around`] has run.
+    pub terraform_around: Vec<PathBuf>,
     /// What could not be listed.
     pub findings: Vec<Finding>,
 }
@@ -119,6 +121,27 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
 /// For an editor's folders and open files. Such a file need not be saved yet, and is passed over if it is unrelated.
 pub fn discover_open(paths: &[PathBuf]) -> Result<Vec<Inventory>> {
     search(&Vec::from_iter(paths.iter().filter(|path| is_candidate(path) || path.is_dir()).cloned()), false)
+}
+
+/// A Terraform module means what its callers and `.tfvars` files make of it, and they may not have been named.
+/// `paths` are what was named.
+pub fn look_around(inventories: &mut [Inventory], paths: &[PathBuf]) -> Result<()> {
+    let is_terraform = |file: &File| terraform::is_terraform(&file.path);
+    let here = absolute(Path::new(""));
+    let paths = if paths.is_empty() { std::slice::from_ref(&here) } else { paths };
+    for own in inventories {
+        let Some(first) = own.files.iter().find(|file| is_terraform(file)) else { continue };
+        let Some(top) = repository(&first.path) else { continue };
+        let region = own.spec.as_deref().and_then(Path::parent).map_or_else(|| top.clone(), absolute);
+        if own.whole || !region.starts_with(&top) || paths.iter().any(|path| region.starts_with(absolute(path))) {
+            continue;
+        }
+        let above = here.strip_prefix(&region).map(|below| below.iter().map(|_| "..").collect());
+        let is_same = |other: &Inventory| other.spec.as_deref().map(absolute) == own.spec.as_deref().map(absolute);
+        let same = search(&[above.unwrap_or(region)], false)?.into_iter().filter(is_same);
+        own.terraform_around = same.flat_map(|other| other.files).filter(is_terraform).map(|file| file.path).collect();
+    }
+    Ok(())
 }
 
 fn search(paths: &[PathBuf], named: bool) -> Result<Vec<Inventory>> {

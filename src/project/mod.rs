@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 pub use contents::Contents;
 pub use discover::{
     Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
+    look_around,
 };
 pub use held::{Held, Origin};
 pub use links::{Library, Linked, PolicyOf};

@@ -12,7 +12,9 @@ use crate::bundle::Deployment;
 use crate::finding::{Finding, Report, Rule};
 use crate::policy::attribute::TAGS;
 use crate::project::generated::{Generated, OnDisk};
-use crate::project::{Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open};
+use crate::project::{
+    Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open, look_around,
+};
 use crate::render::DIRECTORY;
 use crate::source::{Day, Files, Span};
 use crate::{parallel, progress};
@@ -23,7 +25,9 @@ pub fn check(paths: &[PathBuf], flags: &Flags, files: &Files, today: Day) -> Res
     let (mut has_target, mut unused_vars) = (flags.bundle.target.is_none(), flags.bundle.vars.clone());
     // The last step is the report, which takes the bar away.
     progress::expect(1);
-    for mut inventory in if flags.in_editor { discover_open(paths)? } else { discover(paths)? } {
+    let mut inventories = if flags.in_editor { discover_open(paths)? } else { discover(paths)? };
+    look_around(&mut inventories, paths)?;
+    for mut inventory in inventories {
         let mut findings = std::mem::take(&mut inventory.findings);
         let Some(project) = Project::open(inventory.spec.as_deref(), flags, files, &mut findings) else {
             report.checked.files += 1;

@@ -7,7 +7,7 @@ use super::eval::Scope;
 use super::modules::Evaluator;
 use super::value::{Fields, Val};
 use crate::finding::Finding;
-use crate::source::{Files, json};
+use crate::source::{Files, absolute, json, slashed};
 
 pub struct Case {
     /// The file given with `-var-file`; none for a run without one.
@@ -21,7 +21,7 @@ pub fn is_variables(path: &Path) -> bool {
 
 /// Terraform loads these by itself; a higher rank wins.
 fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
-    let name = path.file_name().filter(|_| path.parent() == Some(&root.directory))?.to_str()?;
+    let name = path.file_name().filter(|_| absolute(path).parent() == Some(&absolute(&root.directory)))?.to_str()?;
     match name.trim_end_matches(".json") {
         "terraform.tfvars" => Some(0),
         name => name.ends_with(".auto.tfvars").then_some(1),
@@ -60,7 +60,7 @@ pub fn of(root: &Config, files: &[(&PathBuf, &Fields)]) -> Vec<Case> {
         |name: &str| !base.contains_key(name) && declares(name).is_some_and(|v| v.literal("default").is_none());
     let stands_alone = !named.iter().flat_map(|(_, values)| values.keys()).any(|name| is_required(name));
     let case = |&(path, values): &(&PathBuf, &Fields)| Case {
-        name: Some(path.strip_prefix(&root.directory).unwrap_or(path).to_string_lossy().replace('\\', "/")),
+        name: Some(slashed(absolute(path).strip_prefix(absolute(&root.directory)).unwrap_or(path))),
         inputs: base.clone().into_iter().chain(values.clone()).collect(),
     };
     let alone = stands_alone.then(|| Case { name: None, inputs: base.clone() });

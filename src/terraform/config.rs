@@ -8,6 +8,7 @@ use hcl_edit::structure::{self, Structure};
 use indexmap::IndexMap;
 
 use crate::finding::{Finding, Rule, Severity};
+use crate::parallel;
 use crate::source::{Files, Source, Span, limits, normalize, unreadable};
 
 #[derive(Default)]
@@ -134,7 +135,9 @@ impl Block {
 }
 
 impl Config {
-    pub fn read(directory: &Path, mut paths: Vec<PathBuf>, files: &Files) -> Self {
+    /// Only a file whose text is `wanted` is parsed.
+    pub fn read(directory: &Path, paths: &[PathBuf], files: &Files, wanted: fn(&str) -> bool) -> Self {
+        let mut paths = paths.to_vec();
         let is_override = |path: &Path| path.ends_with("override.tf") || ends_with(path, "_override.tf");
         paths.retain(|path| [".tf", ".tf.json", ".tofu"].iter().any(|ending| ends_with(path, ending)));
         paths.sort_by_key(|path| (is_override(path), path.clone()));
@@ -145,21 +148,23 @@ impl Config {
         {
             config.problems.push(unreadable(directory, &error));
         }
-        for path in paths {
-            let read = files.read(&path);
+        let read = |path: &PathBuf| {
+            let (read, mut problems) = (files.read(path), Vec::new());
             let source = read.as_ref().unwrap_or_else(|problem| &problem.span.source);
-            config.mentions_databricks |= source.text.contains("databricks") || read.is_err() && source.text.is_empty();
-            if !ends_with(&path, ".tf") {
+            let is_ours = source.text.contains("databricks") || read.is_err() && source.text.is_empty();
+            if !ends_with(path, ".tf") {
                 let message = "only `.tf` files are evaluated, and this one can add to them or override them";
                 let finding = Finding::new(Rule::Unchecked, &Span::start_of(source), message);
-                config.problems.push(finding.help(super::USE_THE_PLAN));
-                continue;
+                return (is_ours, None, vec![finding.help(super::USE_THE_PLAN)]);
             }
-            match read.and_then(|source| parse(&source, &mut config.problems)) {
-                Ok(file) => file.blocks.into_iter().for_each(|block| config.add(block, is_override(&path))),
-                Err(problem) => config.problems.push(problem),
-            }
-            config.files.push(path);
+            let file = read.and_then(|source| wanted(&source.text).then(|| parse(&source, &mut problems)).transpose());
+            (is_ours, file.map_err(|problem| problems.push(problem)).ok().flatten(), problems)
+        };
+        for (path, (is_ours, file, problems)) in paths.iter().zip(parallel::map(&paths, read)) {
+            config.mentions_databricks |= is_ours;
+            config.problems.extend(problems);
+            file.into_iter().flat_map(|file| file.blocks).for_each(|block| config.add(block, is_override(path)));
+            config.files.extend(ends_with(path, ".tf").then(|| path.clone()));
         }
         config
     }

@@ -4,6 +4,7 @@ mod cases;
 mod config;
 mod eval;
 mod functions;
+mod graph;
 mod modules;
 mod plan;
 mod provider;
@@ -21,8 +22,10 @@ pub use plan::{Side, failure, is_plan, plan};
 
 use crate::bundle::Deployment;
 use crate::finding::Finding;
-use crate::source::{Files, Value, normalize};
+use crate::parallel;
+use crate::source::{Files, Text, Value, absolute, normalize};
 use config::{Config, ends_with, listing};
+use graph::Graph;
 use modules::Evaluator;
 
 const USE_THE_PLAN: &str = "check the plan instead: `terraform show -json PLAN > plan.json`";
@@ -36,7 +39,7 @@ pub struct Loaded {
     /// One for each case of each root module that deploys compute.
     pub deployments: Vec<Deployment>,
     pub files: usize,
-    /// What `file` and `templatefile` read. Each is checked as part of its resource, and may be no policy by itself.
+    /// What `file` and `templatefile` read, by absolute path. Each is checked as part of its resource, and may be no policy by itself.
     pub included: BTreeSet<PathBuf>,
 }
 
@@ -45,99 +48,83 @@ pub fn is_terraform(path: &Path) -> bool {
     ends_with(path, ".tf") || ends_with(path, ".tf.json") || cases::is_variables(path)
 }
 
+/// By absolute directory.
 type Configs = IndexMap<PathBuf, Config>;
 
-/// Evaluates the modules that these files belong to. A module that another one calls is checked through that call.
-pub fn load(found: &[PathBuf], files: &Files, findings: &mut Vec<Finding>) -> Loaded {
-    let found: BTreeSet<_> = found.iter().map(|path| normalize(path)).collect();
-    let configs = read_configs(&found, files);
-    let reached: Vec<_> = (0..configs.len()).map(|at| reach(at, &configs)).collect();
-    let below = |(by, inner): (usize, &BTreeSet<usize>)| -> Vec<_> {
-        inner.iter().copied().filter(|&at| !reached[at].contains(&by)).collect()
-    };
-    let called: BTreeSet<_> = reached.iter().enumerate().flat_map(below).collect();
-    let is_ours = |at: usize| reached[at].iter().any(|&inner| configs[inner].mentions_databricks);
-    let roots: Vec<_> = (0..configs.len()).filter(|&at| is_ours(at) && !called.contains(&at)).collect();
-
+/// Evaluates the modules that the `found` files belong to. A module that another one calls is checked through that call.
+/// The files `around` them are not checked, but for those that call them or give them values.
+pub fn load(found: &[PathBuf], around: &[PathBuf], files: &Files, findings: &mut Vec<Finding>) -> Loaded {
+    let found = Vec::from_iter(found.iter().map(|path| normalize(path)).collect::<BTreeSet<_>>());
+    let graph = Graph::of(&found, around, files);
+    let roots = graph.roots();
+    let beside = roots.iter().flat_map(|&(at, _)| listing(&graph.0[at].directory));
     let mut variables = BTreeMap::new();
-    let beside = roots.iter().flat_map(|&at| listing(&configs[at].directory));
-    for path in found.iter().cloned().chain(beside).filter(|path| cases::is_variables(path)) {
-        variables.entry(path).or_insert_with_key(|path| cases::read(path, files));
+    for path in found.iter().cloned().chain(beside).chain(around.to_vec()).filter(|path| cases::is_variables(path)) {
+        variables.entry(absolute(&path)).or_insert(path);
     }
-    let (mut loaded, mut used, mut problems) = (Loaded::default(), BTreeSet::new(), Vec::new());
-    for at in roots {
-        let root = &configs[at];
+    let mut by_module = BTreeMap::<Option<usize>, Vec<PathBuf>>::new();
+    variables.into_values().for_each(|path| by_module.entry(graph.around(&path)).or_default().push(path));
+    let names = |path: &PathBuf| Vec::from_iter(cases::read(path, files).into_iter().flatten().map(|(name, _)| name));
+    let outside = parallel::map(by_module.get(&None).map_or(&[], Vec::as_slice), |path| (path, names(path)));
+
+    let outcomes = parallel::map(&roots, |(at, reached)| {
+        let modules = reached.iter().filter_map(|&inner| graph.0.get_index(inner));
+        let read = |module: &graph::Module| Config::read(&module.directory, &module.files, files, |_| true);
+        let configs: Configs = modules.map(|(key, module)| (key.clone(), read(module))).collect();
+        let root = &configs[&absolute(&graph.0[*at].directory)];
         // A file outside every module, such as `../envs/prod.tfvars`, goes with each root that declares its variables.
-        let own =
-            variables.iter().filter(|(path, values)| match path.ancestors().find_map(|up| configs.get_index_of(up)) {
-                Some(nearest) => nearest == at,
-                None => values.iter().flatten().all(|(name, _)| root.blocks.contains_key(&format!("var.{name}"))),
-            });
-        let before = problems.len();
-        problems.extend(reached[at].iter().flat_map(|&inner| configs[inner].problems.clone()));
-        problems.extend(own.clone().filter_map(|(_, values)| values.as_ref().err().cloned()));
-        // With a file missing, the rest would only raise false alarms.
-        if problems[before..].iter().any(Finding::is_error) {
-            used.extend(problems[before..].iter().map(|problem| problem.span.source.path.clone()));
-            continue;
-        }
-        let own: Vec<_> = own.filter_map(|(path, values)| Some((path, values.as_ref().ok()?))).collect();
-        for case in cases::of(root, &own) {
-            let mut evaluator = Evaluator::new(root, &configs, files);
-            evaluator.inputs = case.inputs;
-            let deployment = provider::deployment(evaluator.resources());
-            let Deployment { policies, clusters, warehouses, .. } = &deployment;
-            if policies.len() + clusters.len() + warehouses.len() > 0 {
-                used.extend(reached[at].iter().flat_map(|&inner| configs[inner].files.clone()));
-                used.extend(own.iter().map(|(path, _)| path.to_path_buf()));
-                loaded.deployments.push(Deployment { target: case.name, host: evaluator.host(), ..deployment });
-            }
-            loaded.included.extend(evaluator.sources.into_keys());
-            problems.extend(evaluator.findings);
-        }
+        let declares = |name: &Text| root.blocks.contains_key(&format!("var.{name}"));
+        let fitting = outside.iter().filter(|(_, names)| names.iter().all(declares)).map(|(path, _)| *path);
+        evaluate(root, &configs, by_module.get(&Some(*at)).into_iter().flatten().chain(fitting).collect(), files)
+    });
+    let (mut loaded, mut used, mut seen) = (Loaded::default(), BTreeSet::new(), rustc_hash::FxHashSet::default());
+    for outcome in outcomes {
+        loaded.deployments.extend(outcome.deployments);
+        loaded.included.extend(outcome.included);
+        used.extend(outcome.used);
+        let is_new = |problem: &Finding| seen.insert((problem.span.clone(), problem.message.clone()));
+        findings.extend(outcome.problems.into_iter().filter(is_new));
     }
-    let mut seen = rustc_hash::FxHashSet::default();
-    findings.extend(
-        problems.into_iter().filter(|problem| seen.insert((problem.span.to_string(), problem.message.clone()))),
-    );
     Loaded { files: used.len(), ..loaded }
 }
 
-/// The directories of the files found, and of every local module that they call.
-fn read_configs(found: &BTreeSet<PathBuf>, files: &Files) -> Configs {
-    let mut directories = IndexMap::<PathBuf, Vec<PathBuf>>::new();
-    for path in found {
-        let holds_module = |directory: &&Path| listing(directory).iter().any(|path| ends_with(path, ".tf"));
-        let directory = match cases::is_variables(path) {
-            true => path.ancestors().skip(1).find(holds_module),
-            false => path.parent(),
-        };
-        directories.extend(directory.filter(|up| !directories.contains_key(*up)).map(|up| (up.into(), listing(up))));
-        directory.filter(|&up| path.parent() == Some(up)).into_iter().for_each(|up| directories[up].push(path.clone()));
-    }
-    let mut configs = Configs::new();
-    while let Some((directory, paths)) = directories.get_index(configs.len()) {
-        let config = Config::read(directory, paths.clone(), files);
-        for called in config.of_kind("module").filter_map(|(_, call)| config.local_source(call)) {
-            // Through a link to a parent directory, one module would get new names without end.
-            let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-            if real(&called).is_none_or(|it| called.ancestors().skip(1).all(|up| real(up).as_ref() != Some(&it))) {
-                directories.entry(called).or_insert_with_key(|called| listing(called));
-            }
-        }
-        configs.insert(config.directory.clone(), config);
-    }
-    configs
+/// What one root module comes to.
+#[derive(Default)]
+struct Outcome {
+    deployments: Vec<Deployment>,
+    /// The files that count as checked.
+    used: Vec<PathBuf>,
+    included: Vec<PathBuf>,
+    problems: Vec<Finding>,
 }
 
-/// A module and all those below it.
-fn reach(start: usize, configs: &Configs) -> BTreeSet<usize> {
-    let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
-    while let Some(at) = pending.pop() {
-        if reached.insert(at) {
-            let calls = configs[at].of_kind("module");
-            pending.extend(calls.filter_map(|(_, call)| configs.get_index_of(&configs[at].local_source(call)?)));
-        }
+/// `configs` are the root and the modules below it, and `variables` its `.tfvars` files.
+fn evaluate(root: &Config, configs: &Configs, variables: Vec<&PathBuf>, files: &Files) -> Outcome {
+    let variables: Vec<_> = variables.into_iter().map(|path| (path, cases::read(path, files))).collect();
+    let mut outcome = Outcome::default();
+    outcome.problems.extend(configs.values().flat_map(|config| config.problems.clone()));
+    outcome.problems.extend(variables.iter().filter_map(|(_, values)| values.as_ref().err().cloned()));
+    // With a file missing, the rest would only raise false alarms.
+    if outcome.problems.iter().any(Finding::is_error) {
+        outcome.used.extend(outcome.problems.iter().map(|problem| problem.span.source.path.clone()));
+        return outcome;
     }
-    reached
+    let variables: Vec<_> =
+        variables.iter().filter_map(|(path, values)| Some((*path, values.as_ref().ok()?))).collect();
+    for case in cases::of(root, &variables) {
+        let mut evaluator = Evaluator::new(root, configs, files);
+        evaluator.inputs = case.inputs;
+        let deployment = provider::deployment(evaluator.resources());
+        let Deployment { policies, clusters, warehouses, .. } = &deployment;
+        if policies.len() + clusters.len() + warehouses.len() > 0 {
+            outcome.deployments.push(Deployment { target: case.name, host: evaluator.host(), ..deployment });
+        }
+        outcome.included.extend(evaluator.sources.keys().map(|path| absolute(path)));
+        outcome.problems.extend(evaluator.findings);
+    }
+    if !outcome.deployments.is_empty() {
+        outcome.used.extend(configs.values().flat_map(|config| config.files.clone()));
+        outcome.used.extend(variables.into_iter().map(|(path, _)| path.clone()));
+    }
+    outcome
 }

@@ -11,7 +11,7 @@ use super::eval::Scope;
 use super::provider;
 use super::value::{Data, Fields, Outcome, Stop, Val, unknown};
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Source, Span, Spanned, limits};
+use crate::source::{Files, Source, Span, Spanned, absolute, limits};
 
 pub struct Evaluator<'a> {
     pub files: &'a Files,
@@ -169,7 +169,8 @@ impl<'a> Evaluator<'a> {
     fn module(&mut self, call: &'a Block, address: &str, scope: &Scope) -> Outcome {
         let caller = self.instances[scope.instance].config;
         let local = caller.local_source(call);
-        let config = local.as_ref().and_then(|path| self.configs.get(path)).filter(|config| !config.files.is_empty());
+        let config =
+            local.as_ref().and_then(|path| self.configs.get(&absolute(path))).filter(|config| !config.files.is_empty());
         let callers =
             std::iter::successors(Some(scope.instance), |&at| Some(self.instances[at].call.as_ref()?.1.instance));
         let loops = |config: &&Config| callers.clone().any(|at| std::ptr::eq(self.instances[at].config, *config));
