@@ -118,6 +118,7 @@ impl Context {
             ("node_type_id" | "driver_node_type_id", None) if cluster.contains_key("instance_pool_id") => {
                 return if self.open_pool { IF_A_POOL_ESCAPES } else { REFUSED };
             }
+            ("autoscale.min_workers", None) if cluster.contains_key(SIZES[2]) => allows(rule, &json!(0)),
             (path, None) if SIZES.contains(&path) => self.both_sizings,
             _ => false,
         };
@@ -173,6 +174,7 @@ fn universe(paths: &[&str]) -> Vec<Cluster> {
         let most = if has("workers") || has("dbus") { 5 } else { 1 };
         let fixed = (0..=most).map(|n| json!({SIZES[0]: n}));
         let scaling = (1..=most).flat_map(|max| (0..=max).map(move |min| json!({SIZES[1]: min, SIZES[2]: max})));
+        let scaling = scaling.chain((1..=most).map(|max| json!({SIZES[2]: max})));
         let mut machines = pairs("node_type_id", if has("node") { &[SMALL, LARGE, "x", "y"] } else { &[SMALL, LARGE] });
         machines.extend(pairs("instance_pool_id", if has("pool") { &["a", "b", "x", "y"] } else { &["x"] }));
         if kind == "dlt" {

@@ -83,7 +83,28 @@ impl<'a> Search<'a> {
         if self.limits_dbus() && dbus.clone().without(&Values::Range(f64::NEG_INFINITY, 0.0)).pick()?.is_none() {
             return Ok(false);
         }
-        let Some((least, too_few)) = self.least_workers()? else { return Ok(false) };
+        match self.shape.sizing {
+            Sizing::SingleNode => self.fill_from(None, 0.0, &dbus, cluster),
+            Sizing::Fixed => self.fill_from(None, 1.0, &dbus, cluster),
+            Sizing::Autoscaling => {
+                let least = self.policy.region(attr::MIN_WORKERS, self.escape).pick()?;
+                let fewest = least.as_ref().and_then(Scalar::number).unwrap_or(0.0).max(1.0);
+                Ok(least.is_some() && self.fill_from(least, fewest, &dbus, cluster)?
+                    || self.may_omit_minimum() && self.fill_from(None, 1.0, &dbus, cluster)?)
+            }
+        }
+    }
+
+    /// The API lets `autoscale` leave out its minimum, which is then taken for 0.
+    fn may_omit_minimum(&self) -> bool {
+        let admits_zero = |escape: Escape| matches!(escape.allowed.values.contains(&0.0.into()), Ok(true));
+        self.policy.may_omit(attr::MIN_WORKERS, self.escape)
+            && !self.escapes(attr::MIN_WORKERS).is_some_and(admits_zero)
+    }
+
+    /// With `least` as the autoscaling minimum, and no size below `fewest`.
+    fn fill_from(&self, least: Option<Scalar>, fewest: f64, dbus: &Region, cluster: &mut Cluster) -> Outcome<bool> {
+        let too_few = Values::Range(f64::NEG_INFINITY, fewest - 1.0);
         let too_many =
             Values::Range(if self.shape.sizing == Sizing::SingleNode { 1.0 } else { f64::MAX }, f64::INFINITY);
         let size = self.policy.region(self.shape.size_path(), self.escape).without(&too_few).without(&too_many);
@@ -108,7 +129,7 @@ impl<'a> Search<'a> {
                 let dearer = |copy: &&Machine| drivers.first().is_none_or(|first| dbu(copy) >= dbu(first));
                 let own = drivers.iter().filter(|driver| self.may_differ(worker, driver));
                 for driver in copy.filter(dearer).into_iter().chain(own).chain(copy) {
-                    match self.workers_for(worker, driver, engine, &sizes, &size, &dbus) {
+                    match self.workers_for(worker, driver, engine, &sizes, &size, dbus) {
                         Ok(None) => {}
                         Ok(Some((count, dbus))) => {
                             choice = Some((engine, worker, driver, count, dbus));
@@ -150,19 +171,6 @@ impl<'a> Search<'a> {
             (Some(id), _) => no_rate(&id.literal()),
             (None, _) => no_rate("machines that a pipeline leaves to Databricks"),
         }
-    }
-
-    /// The autoscaling minimum, and the sizes that it or the shape rule out.
-    fn least_workers(&self) -> Outcome<Option<(Option<Scalar>, Values)>> {
-        let below = |n: f64| Values::Range(f64::NEG_INFINITY, n - 1.0);
-        Ok(match self.shape.sizing {
-            Sizing::SingleNode => Some((None, below(0.0))),
-            Sizing::Fixed => Some((None, below(1.0))),
-            Sizing::Autoscaling => self.policy.region(attr::MIN_WORKERS, self.escape).pick()?.map(|least| {
-                let too_few = below(least.number().unwrap_or(0.0).max(1.0));
-                (Some(least), too_few)
-            }),
-        })
     }
 
     /// Whether the driver may be left to take after this worker.

@@ -235,3 +235,11 @@ fn a_runtime_may_bring_photon_where_the_engine_is_left_out() {
             .exits(code);
     }
 }
+
+#[test]
+fn forbidding_the_minimum_of_workers_leaves_autoscaling_open() {
+    let closing = |path: &str| sound(json!({"num_workers": optional(at_most(4)), path: forbidden()}));
+    let witness = &check(&closing("autoscale.min_workers"), "--cloud azure").only("unbounded-size")["witness"];
+    assert!(witness["autoscale.max_workers"].as_u64() > Some(4) && witness.get("autoscale.min_workers").is_none());
+    assert_eq!(check(&closing("autoscale.max_workers"), "--cloud azure").rules(), [""; 0]);
+}
