@@ -10,7 +10,7 @@ use super::{Kind, Model, Name, Origin, Url};
 use crate::bundle::SecurableResource;
 use crate::sku::Cloud;
 use crate::source::Span;
-use crate::spec::{Environment, Spec};
+use crate::spec::{Environment, Settings, Spec};
 
 #[derive(Default)]
 pub struct Inputs<'a> {
@@ -29,6 +29,8 @@ pub struct Case<'a> {
     pub elsewhere: FxHashSet<(Kind, String)>,
     /// The paths of those locations.
     pub paths_elsewhere: Vec<Url>,
+    /// The environments that may share this one's metastore, and have other workspaces.
+    pub neighbours: Vec<&'a Environment>,
 }
 
 impl<'a> Inputs<'a> {
@@ -79,8 +81,15 @@ impl<'a> Inputs<'a> {
             }
         }
         let locations = others().flat_map(|other| other.settings.storage.locations.values());
-        Case { label, model, elsewhere, paths_elsewhere: locations.map(|location| Url::new(&location.url)).collect() }
+        let paths_elsewhere = locations.map(|location| Url::new(&location.url)).collect();
+        let neighbours = others().filter(|other| own.is_some_and(|own| are_neighbours(&own.settings, &other.settings)));
+        Case { label, model, elsewhere, paths_elsewhere, neighbours: neighbours.collect() }
     }
+}
+
+fn are_neighbours(one: &Settings, other: &Settings) -> bool {
+    let roots = [one, other].map(|settings| settings.governance.metastore_root.as_ref().map(|root| Url::new(root)));
+    one.cloud == other.cloud && roots[0] == roots[1] && one.workspaces != other.workspaces
 }
 
 fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {

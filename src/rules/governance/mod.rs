@@ -120,8 +120,10 @@ pub fn audit(input: &Audit, report: &mut Report) -> Vec<String> {
     let statements = drift.as_mut().map(drift::Drift::statements).unwrap_or_default();
     let drifted = drift.map(|drift| drift.findings).unwrap_or_default();
     report.checked.statements += live.model.objects().skip(1).count();
-    let (label, (elsewhere, paths_elsewhere)) = (input.environment.map(|one| one.name.as_str()), Default::default());
-    let (case, mut lacking) = (Case { label, model: live.model, elsewhere, paths_elsewhere }, Default::default());
+    let (label, (elsewhere, paths_elsewhere, neighbours)) =
+        (input.environment.map(|one| one.name.as_str()), Default::default());
+    let (case, mut lacking) =
+        (Case { label, model: live.model, elsewhere, paths_elsewhere, neighbours }, Default::default());
     let mut judge = Judge::new(&case, input.today, true, &mut lacking);
     apply_all(&mut judge);
     let findings = judge.findings.into_iter().chain(case.model.findings.iter().cloned()).chain(drifted);

@@ -1,8 +1,9 @@
 //! Credentials and external locations.
 
 use super::judge::Judge;
-use crate::finding::Rule;
+use crate::finding::{Rule, Severity};
 use crate::rules::Doc;
+use crate::spec::Environment;
 use crate::unity::{Class, Grant, Id, Kind, Object, Origin, Url};
 
 pub const ADMIN: Doc = Doc {
@@ -24,7 +25,8 @@ pub const UNBOUND: Doc = Doc {
     rule: Rule::UnboundStorage,
     holds: "Credentials and locations are bound to workspaces, and no two environments share one by name.",
     why: "Without a binding, every workspace on the metastore can use them, so development code can reach \
-          production files.",
+          production files. A catalog that two environments declare is a warning: on one metastore it is one catalog, \
+          and each environment's script binds its own workspaces to it.",
     fix: "List each environment's `workspaces`, and put `${env}` in the names.",
 };
 
@@ -47,6 +49,7 @@ pub fn check(judge: &mut Judge) {
     for (id, object) in judge.model.objects() {
         wrong_cloud(judge, id, object);
         admins(judge, id, object);
+        shared_catalog(judge, id, object);
         if object.origin == Origin::Mentioned || !object.kind.is_storage() {
             continue;
         }
@@ -140,6 +143,17 @@ fn unbound(judge: &mut Judge, id: Id, object: &Object) {
         Some(true) => return,
     };
     judge.report(Rule::UnboundStorage, id, &object.span, message, help);
+}
+
+/// The spec does not say which workspaces share a metastore.
+fn shared_catalog(judge: &mut Judge, id: Id, object: &Object) {
+    let declares = |other: &&Environment| other.settings.catalogs.keys().any(|name| name.to_lowercase() == object.name);
+    if (object.kind, object.origin) == (Kind::Catalog, Origin::Spec) && judge.case.neighbours.iter().any(declares) {
+        let message =
+            format!("{} is declared by several environments, which share it on one metastore", judge.model.name(id));
+        let help = "put `${env}` in its name, or declare it in one and list the others under `read_only_workspaces`";
+        judge.report(Rule::UnboundStorage, id, &object.span, message, help).severity = Severity::Warning;
+    }
 }
 
 fn purpose(judge: &mut Judge, id: Id, object: &Object) {

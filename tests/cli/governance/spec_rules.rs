@@ -225,3 +225,23 @@ principals: {groups: {ops: {members: [a@x.org, b@x.org]}}}\ngovernance: {deploye
 storage:\n  credentials:\n    own_${env}: {scope: 'gs://b'}\n    shared: {scope: 'gs://b'}\n";
     assert_eq!(findings(&[("brickguard.yml", spec)]), ["unbound-storage: shared: {scope: 'gs://b'}"]);
 }
+
+#[test]
+fn environments_that_may_share_a_metastore_share_no_catalog() {
+    let found = |prod: &str| {
+        let spec = format!(
+            "version: 1\ncloud: gcp\nenvironments: {{dev: {{workspaces: [1]}}, prod: {prod}}}
+principals: {{groups: {{ops: {{members: [a@x.org, b@x.org]}}}}}}\ngovernance: {{deployer: d@x.org, metastore_root: 'gs://a/r'}}
+catalogs:\n  sales: {{owner: ops}}\n  own_${{env}}: {{owner: ops}}\n"
+        );
+        findings(&[("brickguard.yml", &spec)])
+    };
+    assert_eq!(found("{workspaces: [2]}"), ["unbound-storage (w): sales: {owner: ops}"]);
+    for apart in [
+        "{workspaces: [1]}",
+        "{workspaces: [2], catalogs: {sales: null}}",
+        "{workspaces: [2], governance: {metastore_root: 'gs://b/r'}}",
+    ] {
+        assert_eq!(found(apart), [""; 0], "{apart}");
+    }
+}
