@@ -117,6 +117,10 @@ def specs() -> Iterator[Case]:
     calls = "{% component f() %}{{ <f/> }}{{ <f/> }}{% endcomponent f %}{{ <f/> }}"
     yield "template calls itself", template(calls), "recursion"
     yield "deep template", template("{{" + "(" * DEEP + "1" + ")" * DEEP + "}}"), "template failed"
+    nested = "{% set a = 1 %}" + loop.replace("BODY", "{% set_global a = [a] %}")
+    yield "template nests values", template(nested), "the limit"
+    branches = "{% if false %}" + "{% elif false %}" * 2_000_000 + "{% endif %}"
+    yield "template of many branches", template(branches), "the limit"
     for environments, personas in [(100, 30), (3000, 3000)]:
         parts: Parts = [SPEC, "environments:\n", lines("  e@: {}", environments)]
         parts += ["personas:\n", lines(f"  p@: {PERSONA}", personas)]

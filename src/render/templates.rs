@@ -57,16 +57,21 @@ impl<'a> Templates<'a> {
         let tera = tera.get_or_insert_with(engine);
         if !tera.contains_template(name) {
             let own = self.own(name)?.inspect(|_| self.has_own.set(true));
-            tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)).map_err(|e| self.failed(name, &e))?;
+            self.watched(name, || tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)))?;
         }
         Ok(())
     }
 
     pub fn render_added(&self, name: &str, context: &impl Serialize) -> Result<String, Finding> {
         let context = Context::from_serialize(context).map_err(|error| self.failed(name, &error))?;
-        let render = || self.tera.borrow_mut().get_or_insert_with(engine).render(name, &context);
-        let rendered = if self.has_own.get() { watchdog::watch(&self.path(name), render) } else { render() };
-        rendered.map_err(|error| self.failed(name, &error))
+        let mut tera = self.tera.borrow_mut();
+        let tera = tera.get_or_insert_with(engine);
+        self.watched(name, || tera.render(name, &context))
+    }
+
+    fn watched<T: Send>(&self, name: &str, work: impl FnOnce() -> tera::TeraResult<T> + Send) -> Result<T, Finding> {
+        let outcome = if self.has_own.get() { watchdog::watch(&self.path(name), work) } else { work() };
+        outcome.map_err(|error| self.failed(name, &error))
     }
 
     fn failed(&self, name: &str, error: &tera::Error) -> Finding {

@@ -18,6 +18,18 @@ fn a_template_that_runs_away_is_stopped() {
 }
 
 #[test]
+fn a_template_cannot_overflow_the_stack() {
+    let nested = "{% set a = 1 %}{% for n in range(end=99999) %}{% set_global a = [a] %}{% endfor %}{{ a | json }}";
+    let branches = format!("{{% if false %}}{}{{% endif %}}", "{% elif false %}".repeat(200_000));
+    for text in [nested, &branches] {
+        let sandbox = project();
+        sandbox.write("templates/OVERVIEW.md", text);
+        let run = sandbox.run("generate");
+        assert!(run.code == 0 || run.stderr.contains("the limit"), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn a_bundle_is_refused_at_its_first_target_past_a_limit() {
     let variables: String =
         (1..40).map(|n| format!("  v{n}: {{default: '${{var.v{0}}}${{var.v{0}}}'}}\n", n - 1)).collect();
