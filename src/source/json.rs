@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
-use super::{Entry, Map, Node, Parsed, Source, Span, Value, insert_noting_duplicate, limits};
+use super::{Entry, Node, Parsed, Source, Span, Value, limits, map_noting_duplicates};
 use crate::finding::{Finding, Rule};
 
 const STRICT: ParseOptions = ParseOptions {
@@ -97,16 +97,15 @@ impl<F: Fn(Range<usize>) -> Span> Builder<F> {
                 Value::List(items)
             }
             ast::Value::Object(object) => {
-                let mut map = Map::with_capacity(object.properties.len());
+                let mut entries = Vec::with_capacity(object.properties.len());
                 for property in object.properties {
-                    let entry = Entry {
+                    entries.push(Entry {
                         key: property.name.as_str().into(),
                         key_span: (self.locate)(property.name.start()..property.name.end()),
                         node: self.node(property.value, depth + 1)?,
-                    };
-                    insert_noting_duplicate(&mut map, entry, &mut self.duplicates);
+                    });
                 }
-                Value::Map(map)
+                Value::Map(map_noting_duplicates(entries, &mut self.duplicates))
             }
         };
         Ok(Node::new(value, span))

@@ -71,15 +71,13 @@ pub fn malformed(span: &Span, message: String) -> Finding {
     Finding::new(Rule::Syntax, span, message).help(help)
 }
 
-fn insert_noting_duplicate(map: &mut Map, entry: Entry, duplicates: &mut Vec<Finding>) {
-    if let Some(earlier) = map.replace(entry)
-        && let Some(entry) = map.get_entry(&earlier.key)
-    {
+fn map_noting_duplicates(entries: Vec<Entry>, duplicates: &mut Vec<Finding>) -> Map {
+    Map::of(entries, |earlier, later| {
         duplicates.push(
-            Finding::new(Rule::DuplicateKey, &entry.key_span, format!("`{}` is written twice", entry.key))
-                .attribute(entry.key.as_str())
+            Finding::new(Rule::DuplicateKey, &later.key_span, format!("`{}` is written twice", later.key))
+                .attribute(later.key.as_str())
                 .related(&earlier.key_span, "this one is ignored")
                 .help("keep one of them"),
         );
-    }
+    })
 }

@@ -198,8 +198,17 @@ type Index = FxHashMap<Text, usize>;
 impl Map {
     const INDEXED_ABOVE: usize = 32;
 
-    pub fn with_capacity(capacity: usize) -> Self {
-        Self { entries: Vec::with_capacity(capacity), index: None }
+    /// Of two entries with one key, the later takes the place of the earlier, once `repeated` has seen both.
+    pub fn of(entries: Vec<Entry>, mut repeated: impl FnMut(&Entry, &Entry)) -> Self {
+        let mut map = Self { entries, index: None };
+        map.reindex();
+        if map.entries.iter().enumerate().any(|(at, entry)| map.position(&entry.key) != Some(at)) {
+            for entry in std::mem::take(&mut map).entries {
+                map.get_entry(&entry.key).into_iter().for_each(|earlier| repeated(earlier, &entry));
+                map.insert(entry);
+            }
+        }
+        map
     }
 
     fn position(&self, key: &str) -> Option<usize> {
@@ -240,13 +249,9 @@ impl Map {
 
     /// Replaces an entry of the same key where it stands.
     pub fn insert(&mut self, entry: Entry) {
-        self.replace(entry);
-    }
-
-    /// Like [`Map::insert`], and returns the entry that had the key.
-    pub fn replace(&mut self, entry: Entry) -> Option<Entry> {
         if let Some(at) = self.position(&entry.key) {
-            return Some(std::mem::replace(&mut self.entries[at], entry));
+            self.entries[at] = entry;
+            return;
         }
         if let Some(index) = &mut self.index {
             index.insert(entry.key.clone(), self.entries.len());
@@ -255,7 +260,6 @@ impl Map {
         if self.index.is_none() && self.entries.len() > Self::INDEXED_ABOVE {
             self.reindex();
         }
-        None
     }
 
     /// Linear in the map's size: use [`Map::retain`] to remove many.
@@ -276,9 +280,6 @@ impl Map {
 
 impl FromIterator<Entry> for Map {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        let entries = entries.into_iter();
-        let mut map = Self::with_capacity(entries.size_hint().0);
-        entries.for_each(|entry| map.insert(entry));
-        map
+        Self::of(entries.into_iter().collect(), |_, _| {})
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Map, Node, Parsed, Source, Span, Value, insert_noting_duplicate, limits};
+use super::{Entry, Map, Node, Parsed, Source, Span, Value, limits, map_noting_duplicates};
 use crate::finding::{Finding, Severity};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +26,8 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Parsed, Finding> 
         expanded: 0,
         nodes: 0,
         duplicates: Vec::new(),
+        open_items: Vec::new(),
+        open_entries: Vec::with_capacity(32),
     };
     let mut documents = Vec::new();
     loop {
@@ -58,6 +60,9 @@ struct Builder<'a> {
     /// Values so far; a key is none.
     nodes: usize,
     duplicates: Vec<Finding>,
+    /// What the collections that are still open hold so far. Each then gets just the room that it needs.
+    open_items: Vec<Node>,
+    open_entries: Vec<Entry>,
 }
 
 type Bytes = std::ops::Range<usize>;
@@ -137,20 +142,21 @@ impl<'a> Builder<'a> {
     }
 
     fn list(&mut self, opening: Bytes, depth: usize) -> Result<Node, Finding> {
-        let (mut items, mut end) = (Vec::new(), opening.end);
+        let (first, mut end) = (self.open_items.len(), opening.end);
         loop {
             let (event, bytes) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
+                let items = self.open_items.drain(first..).collect();
                 return Ok(Node::new(Value::List(items), self.enclosing(opening.start, end, bytes)));
             }
             let item = self.node(event, bytes.clone(), depth + 1)?;
             end = bytes.end.max(item.span.range().end);
-            items.push(item);
+            self.open_items.push(item);
         }
     }
 
     fn map(&mut self, opening: Bytes, depth: usize) -> Result<Node, Finding> {
-        let (mut map, mut merged, mut end) = (Map::default(), None, opening.end);
+        let (first, mut merged, mut end) = (self.open_entries.len(), None, opening.end);
         let closing = loop {
             let (event, bytes) = self.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
@@ -166,14 +172,14 @@ impl<'a> Builder<'a> {
                 node.span = key.span.clone();
             }
             if key.span.text() != "<<" {
-                let entry = Entry { key: self.key_text(&key)?, key_span: key.span, node };
-                insert_noting_duplicate(&mut map, entry, &mut self.duplicates);
+                self.open_entries.push(Entry { key: self.key_text(&key)?, key_span: key.span, node });
             } else if merged.is_some() {
                 return Err(invalid(&key.span, "a map has two `<<` keys; write one, with a list of aliases"));
             } else {
                 merged = Some(self.merge_sources(node, is_alias, &key.span)?);
             }
         };
+        let mut map = map_noting_duplicates(self.open_entries.drain(first..).collect(), &mut self.duplicates);
         for entry in merged.into_iter().flatten().flat_map(Map::into_entries) {
             if map.get(&entry.key).is_none() {
                 map.insert(entry);
