@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import editor
 import inputs
 
 Maker = Callable[[Path, int, random.Random], None]
@@ -23,7 +24,10 @@ CHECK = "check --cloud aws"
 FORMATS = ["text", "json", "sarif", "github", "junit"]
 # Each input with its commands, in the order that they run. `a; b` removes the path `a` before each run of `b`.
 CASES: list[tuple[Maker, list[str]]] = [
-    (inputs.policies, [CHECK, "snapshot --accept --cloud aws", "snapshot", "brickguard.yml; import --cloud aws ."]),
+    (
+        inputs.policies,
+        [CHECK, "lsp --cloud aws", "snapshot --accept --cloud aws", "snapshot", "brickguard.yml; import --cloud aws ."],
+    ),
     (
         inputs.faulty,
         [
@@ -58,21 +62,22 @@ FIXED = [
 
 
 def run(command: list[str], root: Path) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    """Seconds, and peak megabytes. For `lsp`, the seconds are those of one keystroke."""
+    start, stream = time.perf_counter(), subprocess.PIPE if "lsp" in command else subprocess.DEVNULL
+    process = subprocess.Popen(command, cwd=root, stdin=stream, stdout=stream, stderr=subprocess.DEVNULL)
+    keystroke = editor.type_in(process, root) if "lsp" in command else None
     _, status, usage = os.wait4(process.pid, 0)
-    seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+    seconds, process.returncode = keystroke or time.perf_counter() - start, os.waitstatus_to_exitcode(status)
     if process.returncode not in ((0, 1) if {"check", "audit"} & set(command) else (0,)):
         sys.exit(f"{command} exited with {process.returncode}")
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def measure(binary: str, line: str, root: Path, runs: int) -> tuple[float, float]:
-    """The median. A command that changes its input, or that takes over five seconds, runs once."""
+    """The median. A command that changes its input, or that takes over ten seconds, runs once."""
     stale, _, arguments = line.rpartition("; ")
     results: list[tuple[float, float]] = []
-    while len(results) < (1 if "--fix" in line else runs) and not any(seconds > 5 for seconds, _ in results):
+    while len(results) < (1 if "--fix" in line else runs) and not any(seconds > 10 for seconds, _ in results):
         if stale:
             subprocess.run(["rm", "-rf", stale], cwd=root, check=True)
         results.append(run([binary, *arguments.split()], root))
