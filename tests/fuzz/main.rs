@@ -1,6 +1,6 @@
 //! Mutated inputs go through the readers, the rules and the reports, and none may panic or take long.
 //!
-//! Each group is a small project under `seeds/`. For a long run:
+//! Each group is a small project under `seeds/`. For a long run, in seconds of processor time:
 //! `FUZZ_SECONDS=600 FUZZ_SEED=7 cargo test --profile fuzz --test fuzz -- --test-threads 1 --nocapture`.
 //! An input that panics or is slow is saved in `target/tmp/fuzz/`; copied to `crashes/GROUP/`, it is run every time.
 
@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use brickguard::finding::Finding;
 use mutate::Random;
@@ -92,8 +92,8 @@ fn fuzz(group: &str, target: Target) {
     let (limit, first) = (setting("FUZZ_SECONDS").map(Duration::from_secs), setting("FUZZ_SEED").unwrap_or(1));
     let mut pools: Vec<Vec<Vec<u8>>> = seeds.iter().map(|(_, bytes)| vec![bytes.clone()]).collect();
     let (mut random, mut kinds, mut saved, mut round) = (Random(first), BTreeSet::new(), Vec::new(), 0);
-    let start = Instant::now();
-    while limit.map_or(round < ROUNDS, |limit| start.elapsed() < limit) {
+    let end = limit.map(|limit| cpu_time() + limit);
+    while end.map_or(round < ROUNDS, |end| cpu_time() < end) {
         round += 1;
         let at = random.below(seeds.len());
         let parent = random.below(2) * random.below(pools[at].len());
@@ -118,6 +118,6 @@ fn fuzz(group: &str, target: Target) {
             }
         }
     }
-    println!("{group}: {round} inputs in {:.0?}, {} kinds of finding", start.elapsed(), kinds.len());
+    println!("{group}: {round} inputs, {} kinds of finding", kinds.len());
     assert!(saved.is_empty(), "these panic or are slow: {saved:#?}");
 }
