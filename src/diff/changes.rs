@@ -35,7 +35,7 @@ pub fn of_definitions((old, _): Placed, (new, skus): Placed) -> Vec<Change> {
                 change(path, if secret { format!("changed {}", attr::REDACTED) } else { limits(path, old, new) });
             let lets_in = |node: &&NodeType| {
                 let id = Scalar::Text(node.id.clone());
-                matches!((before.values.contains(&id), after.values.contains(&id)), (Ok(false), Ok(true)))
+                matches!(after.values.contains(&id), Ok(true)) && matches!(before.values.contains(&id), Ok(false))
             };
             if path == attr::NODE || path == attr::DRIVER_NODE {
                 own.added_node_types = skus.dearest_first().filter(lets_in).cloned().collect();

@@ -1,15 +1,16 @@
 //! A commit's files in a scratch directory. The working tree and the index are only read.
 
 use std::fs;
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
 use super::Renames;
-use crate::project;
+use crate::{parallel, project};
 
 pub struct Base {
     /// The commit's files.
@@ -66,7 +67,7 @@ fn is_needed(path: &Path) -> bool {
 /// Blobs are written as stored: a checkout would run the repository's filters.
 fn unpack(commit: &str, into: &Path) -> Result<()> {
     let listing = text(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
-    let (mut wanted, mut requests) = (Vec::new(), std::io::BufWriter::new(tempfile::tempfile()?));
+    let (mut wanted, mut requests) = (Vec::new(), io::BufWriter::new(tempfile::tempfile()?));
     for (header, path) in listing.split('\0').filter_map(|entry| entry.split_once('\t')) {
         let path = Path::new(path);
         if let [mode, "blob", id] = header.split(' ').collect::<Vec<_>>()[..]
@@ -79,17 +80,19 @@ fn unpack(commit: &str, into: &Path) -> Result<()> {
     }
     let mut requests = requests.into_inner()?;
     requests.rewind()?;
-    let blobs = git(&["cat-file", "--batch=%(objectsize)"], requests.into())?;
-    let (mut rest, mut links) = (blobs.as_slice(), Vec::new());
+    let blobs = git(&["cat-file", "--buffer", "--batch=%(objectsize)"], requests.into())?;
+    let (mut rest, mut plain, mut links) = (blobs.as_slice(), Vec::new(), Vec::new());
     for (path, is_link) in wanted {
         let end = memchr::memchr(b'\n', rest).context("git ended early")?;
         let size: usize = (str::from_utf8(&rest[..end])?.parse().ok())
             .context("this partial clone lacks files of the base; clone it without `--filter`")?;
         let blob = rest.get(end + 1..end + 1 + size).context("git ended early")?;
         rest = rest.get(end + size + 2..).unwrap_or_default();
-        fs::create_dir_all(path.parent().unwrap_or(into))?;
-        if is_link { links.push((path, String::from_utf8_lossy(blob).into_owned())) } else { fs::write(path, blob)? }
+        if is_link { links.push((path, String::from_utf8_lossy(blob).into_owned())) } else { plain.push((path, blob)) }
     }
+    let paths = plain.iter().map(|(path, _)| path).chain(links.iter().map(|(path, _)| path));
+    paths.filter_map(|path| path.parent()).collect::<FxHashSet<_>>().into_iter().try_for_each(fs::create_dir_all)?;
+    parallel::map(&plain, |(path, blob)| fs::write(path, blob)).into_iter().collect::<io::Result<()>>()?;
     // Last, so that nothing is written through one; and only those that stay inside the tree.
     let stays = |link: &Path, target: &str| crate::source::normalize(&link.with_file_name(target)).starts_with(into);
     for (link, target) in links.into_iter().filter(|(link, target)| stays(link, target)) {

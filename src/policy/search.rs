@@ -2,7 +2,7 @@
 
 use super::machines::{Search, is_coupled};
 use super::sets::{Allowed, OPEN, Region, Scalar, Undecided, Values};
-use super::{Certainty, Cluster, Policy, Shape, Sizing, attribute as attr};
+use super::{Certainty, Cluster, Element, Policy, Shape, Sizing, attribute as attr};
 use crate::finding::Witness;
 use crate::sku::Skus;
 
@@ -60,6 +60,16 @@ impl Policy {
 
     /// A cluster of this shape that the policy admits: the dearest, on real node types, that makes the escape.
     pub fn find(&self, shape: Shape, escape: Option<Escape>, skus: Skus) -> Outcome<Option<Found>> {
+        Ok(self.construct(shape, escape, skus)?.map(|cluster| {
+            let is_known = |element: &Element| element.allowed.absent || !element.allowed.values.is_unknown();
+            let confirmed = self.unseen.is_none()
+                && self.elements.values().all(is_known)
+                && self.verdict(&cluster, skus) != Some(Certainty::Refused);
+            Found { cluster, confirmed, sensitive: self.is_sensitive() }
+        }))
+    }
+
+    fn construct(&self, shape: Shape, escape: Option<Escape>, skus: Skus) -> Outcome<Option<Cluster>> {
         if self.obstacle(shape).is_some() {
             return Ok(None);
         }
@@ -75,9 +85,7 @@ impl Policy {
         }
         let is_extra = |escape: &Escape| !self.elements.contains_key(escape.path);
         let extra = escape.filter(is_extra).map(|escape| (escape.path, self.allowed(escape.path)));
-        let mut confirmed = self.unseen.is_none();
         for (path, allowed) in self.elements.iter().map(|(path, own)| (path.as_str(), &own.allowed)).chain(extra) {
-            confirmed &= allowed.absent || !allowed.values.is_unknown();
             let escapes = escape.is_some_and(|escape| escape.path == path);
             let may_omit = if escapes { self.may_omit(path, escape) } else { allowed.absent };
             let is_set = matches!(path, attr::ENGINE | attr::VERSION) && cluster.get(path).is_some();
@@ -91,8 +99,7 @@ impl Policy {
             let Some(value) = value else { return Ok(None) };
             cluster.set(path, value);
         }
-        confirmed = confirmed && self.verdict(&cluster, skus) != Some(Certainty::Refused);
-        Ok(Some(Found { cluster, confirmed, sensitive: self.is_sensitive() }))
+        Ok(Some(cluster))
     }
 
     /// The default where it will do, else a value that a real cluster might have, else any.
@@ -118,7 +125,7 @@ impl Policy {
 
     /// Whether some cluster of this shape is admitted, or may be.
     pub fn admits_shape(&self, shape: Shape, skus: Skus) -> bool {
-        !matches!(self.find(shape, None, skus), Ok(None))
+        !matches!(self.construct(shape, None, skus), Ok(None))
     }
 
     /// Any admitted cluster among these shapes.

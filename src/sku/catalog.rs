@@ -104,9 +104,12 @@ impl Catalog {
     /// The offered types, the one most like `other` first.
     pub fn most_like(&self, other: &NodeType, count: usize) -> Vec<&NodeType> {
         let offered = self.types.iter().filter(|node| node.is_offered());
-        let mut ranked: Vec<_> = offered.filter_map(|node| Some((other.distance(node)?, node))).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        ranked.into_iter().take(count).map(|(_, node)| node).collect()
+        let mut ranked = Vec::<(f64, &NodeType)>::new();
+        for (distance, node) in offered.filter_map(|node| Some((other.distance(node)?, node))) {
+            ranked.insert(ranked.partition_point(|(known, _)| known.total_cmp(&distance).is_le()), (distance, node));
+            ranked.truncate(count);
+        }
+        ranked.into_iter().map(|(_, node)| node).collect()
     }
 
     /// No cell needs quotes.

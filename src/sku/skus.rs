@@ -71,7 +71,8 @@ impl<'a> Skus<'a> {
 
     /// The type that `id` is most likely a misspelling of.
     pub fn nearest(self, id: &str) -> Option<&'a str> {
-        let recased = self.all().find(|node| node.id.eq_ignore_ascii_case(id.trim()));
+        let trimmed = id.trim();
+        let recased = self.all().find(|node| node.id.eq_ignore_ascii_case(trimmed));
         let offered = self.all().filter(|node| node.is_offered());
         recased.map(|node| node.id.as_str()).or_else(|| source::nearest(id, offered.map(|node| node.id.as_str())))
     }

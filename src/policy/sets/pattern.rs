@@ -66,6 +66,10 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
+        // Every witness asks about the example, and so need not wait for the lock.
+        if matches!(self.example.get(), Some(Ok(Some(example))) if example == text) {
+            return true;
+        }
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let cache = cache.get_or_insert_with(|| self.dfa.create_cache());
         // The automaton has no quit bytes and may clear its cache freely, so the search cannot fail.

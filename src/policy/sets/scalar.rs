@@ -57,6 +57,7 @@ impl serde::Serialize for Scalar {
 }
 
 impl PartialEq for Scalar {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Scalar::Number(a), Scalar::Number(b)) => a == b,
