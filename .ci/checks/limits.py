@@ -126,6 +126,10 @@ def specs() -> Iterator[Case]:
         parts += ["personas:\n", lines(f"  p@: {PERSONA}", personas)]
         said = "3000 policies" if environments == 100 else "the limit"
         yield f"{environments} environments of {personas} personas", {"brickguard.yml": parts}, said
+    unknown: Parts = [SPEC, "personas:\n  a:\n    node_types:\n", lines("      - m5.@large", 20_000)]
+    yield "persona of many node types", {"brickguard.yml": unknown}, "node-type-unknown"
+    rules = lines("      spark_versio@: {type: regex, pattern: '(?=a)', isOptional: true}", 20_000)
+    yield "persona of many overrides", {"brickguard.yml": [SPEC, "personas:\n  a:\n    overrides:\n", rules]}, "unknown"
     groups = "principals:\n  groups:\n    g0: {}\n" + lines("    g@: {members: [g^]}", 20_000)
     yield "nested groups", {"brickguard.yml": [SPEC, groups, "catalogs: {c: {owner: g20000}}"]}, "Checked"
     column: Parts = ["catalogs: {c: {owner: g, schemas: {s: {tables: {t: {columns: {c: '", *nest("ARRAY<", "INT", ">")]

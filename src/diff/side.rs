@@ -131,11 +131,8 @@ impl<'a> Side<'a> {
 
 fn id(held: &Held, frame: &Frame, project: &Project, generated: Option<&Generated>, contents: &Contents) -> Id {
     let root = || project.root.clone();
-    let refers = |at: usize| {
-        let persona = generated.map(|generated| &generated.personas[at]);
-        contents.includes_personas
-            && persona.is_some_and(|own| own.definition.entries().iter().any(|rule| own.refers(&rule.key)))
-    };
+    let refers =
+        |at: usize| contents.includes_personas && generated.is_some_and(|own| !own.personas[at].referring.is_empty());
     match &held.origin {
         Origin::File => frame.written(held),
         Origin::Persona(at) => Id::Persona(root(), *at),

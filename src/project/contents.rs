@@ -200,7 +200,9 @@ impl Contents {
                     has_own_file: false,
                 };
                 findings.retain(|finding| match persona {
-                    Some((at, true)) => finding.attribute.as_ref().is_some_and(|path| personas[at].refers(path)),
+                    Some((at, true)) => {
+                        finding.attribute.as_ref().is_some_and(|path| personas[at].referring.contains(path))
+                    }
                     _ => true,
                 });
                 (findings.into_iter().map(|finding| held.claim(finding)).collect::<Vec<_>>(), held)
@@ -227,7 +229,9 @@ fn says_the_same(persona: &Persona, document: &Document) -> bool {
     let rules = persona.definition.entries();
     let same = |rule: &Entry| {
         let deployed = document.policy.elements.get(&rule.key);
-        deployed.is_some_and(|own| own.node.to_json() == rule.node.to_json() || persona.refers(&rule.key))
+        deployed.is_some_and(|own| {
+            own.node.to_json() == rule.node.to_json() || persona.referring.contains(rule.key.as_str())
+        })
     };
     rules.len() == document.policy.elements.len() && rules.iter().all(same)
 }

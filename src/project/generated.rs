@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Manifest, Project};
 use crate::finding::Finding;
+use crate::parallel;
 use crate::render::persona::{self, Persona};
 use crate::render::{self, DIRECTORY, MANIFEST, Templates};
 use crate::source::{Source, may_exist};
@@ -54,10 +55,14 @@ impl Generated {
         texts.extend(
             outputs.map_err(|error| findings.push(error)).ok()?.into_iter().map(|out| (out.path, Some(out.text))),
         );
+        let texts = Vec::from_iter(texts);
+        let hashes = parallel::map(&texts, |(path, text)| {
+            let found = read(path).map(|source| source.map(|source| Manifest::hash(&source.text)));
+            (text.as_deref().map(Manifest::hash), found)
+        });
         let mut files = BTreeMap::new();
-        for (path, text) in texts {
-            let hash = text.as_deref().map(Manifest::hash);
-            let on_disk = match read(&path).map(|source| source.map(|source| Manifest::hash(&source.text))) {
+        for ((path, text), (hash, found)) in texts.into_iter().zip(hashes) {
+            let on_disk = match found {
                 None if text.is_none() => continue,
                 None => OnDisk::Missing,
                 Some(Ok(found)) if Some(&found) == hash.as_ref() => OnDisk::Current,

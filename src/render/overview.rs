@@ -2,11 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
+use tera::context;
 
 use super::persona::Persona;
 use super::quote::markdown;
 use super::{Output, Templates, embedded};
 use crate::finding::Finding;
+use crate::parallel;
 use crate::policy::{Ceiling, Kind, Shape, Sizing, attribute as attr, listing};
 use crate::sku::{Catalogs, Skus};
 use crate::source::Spanned;
@@ -25,7 +27,7 @@ pub fn render(
         let own = by_environment.get(environment.name.as_str()).map_or(&[][..], Vec::as_slice);
         section(environment, own, catalogs.on(Some(environment.settings.cloud.value)))
     };
-    let context = json!({"environments": spec.environments.iter().map(describe).collect::<Vec<_>>()});
+    let context = context! {environments => &spec.environments.iter().map(describe).collect::<Vec<_>>()};
     Ok(Output { path: "OVERVIEW.md".into(), text: templates.render(embedded!("OVERVIEW.md"), &context)? })
 }
 
@@ -41,8 +43,8 @@ fn section(environment: &Environment, personas: &[&Persona], skus: Skus) -> Valu
         }
     };
     let mut rows = Vec::new();
-    for (persona, own) in personas.iter().zip(settings.personas.values()) {
-        let mut row = limits(persona, skus);
+    let limited = parallel::map(personas, |persona| limits(persona, skus));
+    for ((persona, own), mut row) in personas.iter().zip(settings.personas.values()).zip(limited) {
         row["users"] = users(format!("policy {}", persona.key), &own.groups, &own.service_principals).into();
         rows.push(row);
     }

@@ -1,9 +1,8 @@
 //! Tera templates: embedded, overridable from the project's `templates/`, and compiled on first use.
 
-use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use serde::Serialize;
 use tera::{Context, Kwargs, State, Tera};
 
 use crate::finding::{Finding, Rule};
@@ -31,14 +30,27 @@ pub(crate) use embedded;
 pub struct Templates<'a> {
     root: &'a Path,
     files: &'a Files,
-    tera: RefCell<Option<Tera>>,
-    /// Whether any is the project's. An embedded one may extend it.
-    has_own: Cell<bool>,
+    engine: LazyLock<RwLock<Engine>>,
+    own_names: OnceLock<Vec<String>>,
+}
+
+struct Engine {
+    tera: Tera,
+    /// Whether any template is the project's. An embedded one may extend it.
+    has_own: bool,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(root: &'a Path, files: &'a Files) -> Self {
-        Self { root, files, tera: RefCell::new(None), has_own: Cell::new(false) }
+        Self { root, files, engine: LazyLock::new(engine), own_names: OnceLock::new() }
+    }
+
+    fn shared(&self) -> RwLockReadGuard<'_, Engine> {
+        self.engine.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn alone(&self) -> RwLockWriteGuard<'_, Engine> {
+        self.engine.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -46,32 +58,33 @@ impl<'a> Templates<'a> {
     }
 
     /// Renders the project's file of this name if it has one, else the embedded one.
-    pub fn render(&self, template: Embedded, context: &impl Serialize) -> Result<String, Finding> {
+    pub fn render(&self, template: Embedded, context: &Context) -> Result<String, Finding> {
         self.add(template.name, template.text)?;
         self.render_added(template.name, context)
     }
 
     /// Makes a template known, so that it can be rendered or extended.
     pub fn add(&self, name: &str, fallback: &str) -> Result<(), Finding> {
-        let mut tera = self.tera.borrow_mut();
-        let tera = tera.get_or_insert_with(engine);
-        if !tera.contains_template(name) {
-            let own = self.own(name)?.inspect(|_| self.has_own.set(true));
-            self.watched(name, || tera.add_raw_template(name, own.as_deref().unwrap_or(fallback)))?;
+        if self.shared().tera.contains_template(name) {
+            return Ok(());
         }
-        Ok(())
+        let (own, mut engine) = (self.own(name)?, self.alone());
+        engine.has_own |= own.is_some();
+        let Engine { tera, has_own } = &mut *engine;
+        let mut compile = || tera.add_raw_template(name, own.as_deref().unwrap_or(fallback));
+        let compiled = if *has_own { watchdog::watch(&self.path(name), compile) } else { compile() };
+        compiled.map_err(|error| self.failed(name, &error))
     }
 
-    pub fn render_added(&self, name: &str, context: &impl Serialize) -> Result<String, Finding> {
-        let context = Context::from_serialize(context).map_err(|error| self.failed(name, &error))?;
-        let mut tera = self.tera.borrow_mut();
-        let tera = tera.get_or_insert_with(engine);
-        self.watched(name, || tera.render(name, &context))
-    }
-
-    fn watched<T: Send>(&self, name: &str, work: impl FnOnce() -> tera::TeraResult<T> + Send) -> Result<T, Finding> {
-        let outcome = if self.has_own.get() { watchdog::watch(&self.path(name), work) } else { work() };
-        outcome.map_err(|error| self.failed(name, &error))
+    /// The project's own are rendered one at a time, so that the watchdog sees the memory of just one.
+    pub fn render_added(&self, name: &str, context: &Context) -> Result<String, Finding> {
+        let embedded =
+            Some(self.shared()).filter(|engine| !engine.has_own).map(|engine| engine.tera.render(name, context));
+        let rendered = embedded.unwrap_or_else(|| {
+            let tera = &self.alone().tera;
+            watchdog::watch(&self.path(name), || tera.render(name, context))
+        });
+        rendered.map_err(|error| self.failed(name, &error))
     }
 
     fn failed(&self, name: &str, error: &tera::Error) -> Finding {
@@ -79,11 +92,14 @@ impl<'a> Templates<'a> {
     }
 
     /// The files at the top of the project's `templates/`, sorted.
-    pub fn own_names(&self) -> Vec<String> {
-        let entries = self.path("").read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_dir());
-        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort();
-        names
+    pub fn own_names(&self) -> &[String] {
+        self.own_names.get_or_init(|| {
+            let entries =
+                self.path("").read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_dir());
+            let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+            names.sort();
+            names
+        })
     }
 
     fn own(&self, name: &str) -> Result<Option<String>, Finding> {
@@ -99,12 +115,12 @@ impl<'a> Templates<'a> {
     }
 }
 
-fn engine() -> Tera {
+fn engine() -> RwLock<Engine> {
     let mut tera = Tera::new();
     tera.register_filter("json", |value: &tera::Value, _: Kwargs, _: &State| {
         super::quote::flow(&serde_json::json!(value))
     });
     tera.register_filter("markdown", |text: &str, _: Kwargs, _: &State| super::quote::markdown(text));
     super::governance::register_filters(&mut tera);
-    tera
+    RwLock::new(Engine { tera, has_own: false })
 }

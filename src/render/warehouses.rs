@@ -1,6 +1,7 @@
 //! The spec's warehouses as a bundle fragment.
 
 use serde_json::{Value, json};
+use tera::context;
 
 use super::{Output, Templates, embedded};
 use crate::finding::{Finding, Rule};
@@ -20,7 +21,7 @@ pub fn render(spec: &Spec, templates: &Templates) -> Result<Vec<Output>, Finding
     if targets.is_empty() {
         return Ok(Vec::new());
     }
-    let text = templates.render(embedded!("bundle/warehouses.yml"), &json!({"targets": targets}))?;
+    let text = templates.render(embedded!("bundle/warehouses.yml"), &context! {targets})?;
     Ok(vec![Output { path: "bundle/warehouses.yml".into(), text }])
 }
 

@@ -167,7 +167,7 @@ impl Run<'_> {
         };
         let mut findings = judge(held, self.project);
         findings.retain(|finding| {
-            (deferred && finding.attribute.as_ref().is_some_and(|path| persona.refers(path))) == wanted
+            (deferred && finding.attribute.as_ref().is_some_and(|path| persona.referring.contains(path))) == wanted
         });
         for finding in &mut findings {
             // The template made the rule, so the spec holds no text to repair; only what the spec spells out does.

@@ -61,6 +61,17 @@ impl Node {
         Self::new(value, span.clone())
     }
 
+    /// A copy with every part placed at `span`.
+    pub fn placed_at(&self, span: &Span) -> Self {
+        let entry = |entry: &Entry| Entry::new(entry.key.clone(), entry.node.placed_at(span));
+        let value = match &self.value {
+            Value::List(items) => Value::List(items.iter().map(|item| item.placed_at(span)).collect()),
+            Value::Map(map) => Value::Map(map.entries.iter().map(entry).collect()),
+            scalar => scalar.clone(),
+        };
+        Self::new(value, span.clone())
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.as_map()?.get(key)
     }

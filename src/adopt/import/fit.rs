@@ -60,12 +60,14 @@ impl<'a> Fitter<'a> {
             Ok::<_, String>((fields, overrides(&rendered, wanted)))
         };
         let mut settings = settings(wanted, template);
-        let (_, differing) = persona(&settings)?;
+        let (offered, (mut fields, mut differing)) = (settings.len(), persona(&settings)?);
         // A setting stays only if it spares an override.
         settings.retain(|setting| {
             setting.paths.iter().any(|path| wanted.contains_key(path) && !differing.contains_key(path))
         });
-        let (mut fields, differing) = persona(&settings)?;
+        if settings.len() < offered {
+            (fields, differing) = persona(&settings)?;
+        }
         fields.extend((!differing.is_empty()).then(|| ("overrides".into(), differing.into())));
         Ok(fields)
     }

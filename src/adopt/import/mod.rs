@@ -57,14 +57,11 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
     let cloud = cloud.context("the cloud is not known; pass --cloud aws, azure or gcp")?;
     let mut spec = json!({"version": VERSION, "cloud": cloud, "guardrails": guardrails(&options.flags)});
     let catalogs = Catalogs::of_project(Path::new(""), files, &mut imported.findings);
-    // Each run of policies compiles the templates once.
-    let outcomes = parallel::chunks(&policies, 64, |policies| {
-        let fitter = Fitter::new(spec.clone(), cloud, &catalogs, files);
-        let fit = |held| gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
-        policies.iter().map(fit).collect::<Vec<_>>()
-    });
+    let fitter = Fitter::new(spec.clone(), cloud, &catalogs, files);
+    let fit = |held| gather::obstacle(held, options.keep_values).map_or_else(|| fitter.fit(held), Err);
+    let outcomes = parallel::map(&policies, fit);
     let mut names = Names::default();
-    for (held, outcome) in policies.iter().zip(outcomes.into_iter().flatten()) {
+    for (held, outcome) in policies.iter().zip(outcomes) {
         match outcome {
             Ok(fields) => imported.add(held, fields, &mut names),
             Err(refusal) => imported.findings.push(held.claim(refusal)),

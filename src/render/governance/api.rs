@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use tera::context;
 
 use super::{Folder, slug};
 use crate::finding::Finding;
@@ -59,7 +60,7 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
     let groups: indexmap::IndexSet<_> =
         ["users"].into_iter().chain(declared).filter(|name| *name != "admins").collect();
     add_body(folder, "groups", &json!(groups));
-    folder.render(embedded!("api/apply.sh.tera"), &json!({"securables": securables})).map(drop)
+    folder.render(embedded!("api/apply.sh.tera"), &context! {securables}).map(drop)
 }
 
 fn add_body(folder: &mut Folder, name: &str, body: &Value) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use tera::context;
 
 use super::Folder;
 use crate::finding::Finding;
@@ -20,7 +21,7 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
     let (data, storage) = (rows(|object| !object.kind.is_storage()), rows(|object| object.kind.is_storage()));
     let mut files = Vec::new();
     if !data.is_empty() {
-        files.push(folder.render(embedded!("audit/owners.sql.tera"), &json!({"objects": data}))?);
+        files.push(folder.render(embedded!("audit/owners.sql.tera"), &context! {objects => &data})?);
     }
     if !storage.is_empty() {
         let runner = settings.governance.auditor.as_ref().or(settings.governance.deployer.as_ref());
@@ -40,10 +41,10 @@ pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result
                 }
             }
         }
-        let context = json!({"objects": storage, "grants": grants, "unwitnessed_owners": &owners - &witnessed});
+        let context = context! {objects => &storage, grants, unwitnessed_owners => &(&owners - &witnessed)};
         files.push(folder.render(embedded!("audit/storage.sql.tera"), &context)?);
     }
     let workspaces: Vec<_> = settings.workspaces.iter().map(ToString::to_string).collect();
-    folder.render(embedded!("audit/idle_cost.sql.tera"), &json!({"workspaces": workspaces}))?;
+    folder.render(embedded!("audit/idle_cost.sql.tera"), &context! {workspaces})?;
     Ok(files)
 }

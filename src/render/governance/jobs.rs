@@ -1,6 +1,7 @@
 //! The bundle jobs that apply the DDL, audit the catalog and maintain external tables.
 
 use serde_json::{Value, json};
+use tera::context;
 
 use super::sql::Ddl;
 use crate::finding::Finding;
@@ -66,6 +67,6 @@ pub fn render(targets: &[Value], templates: &Templates) -> Result<Option<Output>
     if targets.is_empty() {
         return Ok(None);
     }
-    let text = templates.render(embedded!("bundle/jobs.yml"), &json!({"targets": targets}))?;
+    let text = templates.render(embedded!("bundle/jobs.yml"), &context! {targets})?;
     Ok(Some(Output { path: "bundle/jobs.yml".into(), text }))
 }

@@ -9,8 +9,7 @@ mod tables;
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-use tera::{Kwargs, State};
+use tera::{Context, Kwargs, State};
 
 use super::{Embedded, Output, Templates};
 use crate::finding::Finding;
@@ -59,7 +58,7 @@ impl Folder<'_> {
     }
 
     /// The template `sql/x.sql.tera` becomes `sql/<environment>/x.sql`.
-    fn render(&mut self, template: Embedded, context: &impl Serialize) -> Result<String, Finding> {
+    fn render(&mut self, template: Embedded, context: &Context) -> Result<String, Finding> {
         let text = self.templates.render(template, context)?;
         let (top, name) = template.name.trim_end_matches(".tera").split_once('/').unwrap_or_default();
         Ok(self.add(top, name, format!("{}\n", text.trim_end())))

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use serde_json::json;
+use tera::context;
 
 use super::Folder;
 use super::ledger::Revoked;
@@ -89,22 +90,21 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
     let mut ddl = Ddl::default();
     let (old, new) = (revokes(Part::Metastore), grants(model, |object, _| part(object) == Part::Metastore));
     if old.len() + new.len() > 0 {
-        folder.render(embedded!("sql/00_metastore_admin.sql.tera"), &json!({"revokes": old, "grants": new}))?;
+        folder.render(embedded!("sql/00_metastore_admin.sql.tera"), &context! {revokes => &old, grants => &new})?;
     }
     let (locations, on_credentials) = (all(Kind::Location), own(Kind::Credential));
     if locations.len() + on_credentials.len() > 0 {
-        let context =
-            json!({"on_credentials": on_credentials, "locations": locations, "on_locations": own(Kind::Location)});
+        let context = context! {on_credentials, locations, on_locations => &own(Kind::Location)};
         ddl.in_order.push(folder.render(embedded!("sql/10_storage.sql.tera"), &context)?);
     }
     let catalogs = all(Kind::Catalog);
     if !catalogs.is_empty() {
-        let context = json!({"catalogs": catalogs, "on_catalogs": own(Kind::Catalog), "schemas": all(Kind::Schema)});
+        let context = context! {catalogs, on_catalogs => &own(Kind::Catalog), schemas => &all(Kind::Schema)};
         ddl.in_order.push(folder.render(embedded!("sql/20_schemas.sql.tera"), &context)?);
     }
     let (made, volumes) = (Tables::of(model, false), all(Kind::Volume));
     if made.tables.len() + volumes.len() > 0 {
-        let context = json!({"made": made, "volumes": volumes});
+        let context = context! {made, volumes};
         ddl.in_order.push(folder.render(embedded!("sql/30_tables.sql.tera"), &context)?);
     }
     // Revoking ALL PRIVILEGES also takes the single grants, so then the deployer's own have to be made again.
@@ -113,24 +113,25 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
     let (old, new) =
         (revokes(Part::Main), grants(model, |object, name| part(object) == Part::Main && is_due(object, name)));
     if old.len() + new.len() > 0 {
-        ddl.in_order.push(folder.render(embedded!("sql/40_grants.sql.tera"), &json!({"revokes": old, "grants": new}))?);
+        ddl.in_order
+            .push(folder.render(embedded!("sql/40_grants.sql.tera"), &context! {revokes => &old, grants => &new})?);
     }
     let transfers = owners(model, Part::Main);
     if !transfers.is_empty() {
-        ddl.in_order.push(folder.render(embedded!("sql/50_owners.sql.tera"), &json!({"owners": transfers}))?);
+        ddl.in_order.push(folder.render(embedded!("sql/50_owners.sql.tera"), &context! {owners => &transfers})?);
     }
     let retired = revokes(Part::Retired);
     if !retired.is_empty() {
-        ddl.after.push(folder.render(embedded!("sql/60_retired.sql.tera"), &json!({"revokes": retired}))?);
+        ddl.after.push(folder.render(embedded!("sql/60_retired.sql.tera"), &context! {revokes => &retired})?);
     }
     let elsewhere = Tables::of(model, true);
     if !elsewhere.tables.is_empty() {
-        let context = json!({
-            "made": elsewhere,
-            "revokes": revokes(Part::MadeElsewhere),
-            "grants": grants(model, |object, _| part(object) == Part::MadeElsewhere),
-            "owners": owners(model, Part::MadeElsewhere),
-        });
+        let context = context! {
+            made => &elsewhere,
+            revokes => &revokes(Part::MadeElsewhere),
+            grants => &grants(model, |object, _| part(object) == Part::MadeElsewhere),
+            owners => &owners(model, Part::MadeElsewhere),
+        };
         ddl.after.push(folder.render(embedded!("sql/70_made_elsewhere.sql.tera"), &context)?);
     }
     Ok(ddl)
@@ -139,5 +140,5 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
 pub fn maintenance(model: &Model, folder: &mut Folder) -> Result<Option<String>, Finding> {
     let tables: Vec<_> = model.needing_maintenance().into_iter().map(|id| Securable::of(model, id)).collect();
     let template = embedded!("sql/maintenance/external_tables.sql.tera");
-    (!tables.is_empty()).then(|| folder.render(template, &json!({"tables": tables}))).transpose()
+    (!tables.is_empty()).then(|| folder.render(template, &context! {tables})).transpose()
 }

@@ -2,11 +2,14 @@
 
 mod machines;
 
+use rustc_hash::FxHashSet;
 use serde_json::json;
+use tera::context;
 
 use super::{Embedded, Templates, embedded, warehouses};
 use crate::bundle::{reference, walk};
 use crate::finding::Finding;
+use crate::parallel;
 use crate::policy::{Guardrails, Kind, Policy, Scalar, Shape, attribute as attr};
 use crate::sku::{Catalog, Catalogs};
 use crate::source::yaml::{self, Dialect};
@@ -33,7 +36,9 @@ pub struct Persona {
     pub object: Node,
     pub definition: Node,
     /// The paths whose rules the spec spells out, under `overrides`.
-    pub overridden: Vec<String>,
+    pub overridden: FxHashSet<String>,
+    /// The paths whose rules hold a bundle reference.
+    pub referring: FxHashSet<String>,
     /// The runtimes that the spec asks for, the likelier first.
     pub runtimes: [String; 2],
 }
@@ -52,11 +57,6 @@ impl Persona {
         definition
     }
 
-    /// Whether the rule for this path holds a bundle reference.
-    pub fn refers(&self, path: &str) -> bool {
-        self.definition.get(path).is_some_and(|rule| has_reference(&rule.to_json().to_string()))
-    }
-
     /// The policy's name in the workspace.
     pub fn name(&self) -> &str {
         self.object.get("name").and_then(Node::as_str).unwrap_or_default()
@@ -73,6 +73,10 @@ fn has_reference(text: &str) -> bool {
     reference::find(text).any(|(_, path)| roots.iter().any(|root| path.starts_with(root)))
 }
 
+fn refers(rule: &Node) -> bool {
+    rule.as_str().is_some_and(has_reference) || rule.children().any(refers)
+}
+
 /// Every persona of every environment. `None` if one could not be rendered.
 pub fn all(
     spec: &Spec,
@@ -84,11 +88,12 @@ pub fn all(
     for environment in &spec.environments {
         let guardrails = environment.settings.guardrails.resolve(&[], &mut Vec::new());
         let catalog = catalogs.get(environment.settings.cloud.value);
-        for (key, own) in &environment.settings.personas {
-            match (Draft { key, own, environment, guardrails: &guardrails, catalog }).render(templates) {
-                Ok(persona) => personas.push(persona),
-                Err(error) => findings.push(error.subject(key.as_str())),
-            }
+        let render = |&(key, own): &(&Spanned<String>, &persona::Persona)| {
+            let draft = Draft { key, own, environment, guardrails: &guardrails, catalog };
+            draft.render(templates).map_err(|error| error.subject(key.as_str()))
+        };
+        for rendered in parallel::map(&Vec::from_iter(&environment.settings.personas), render) {
+            personas.extend(rendered.map_err(|error| findings.push(error)));
         }
     }
     (findings.len() == before).then_some(personas)
@@ -130,23 +135,23 @@ impl Draft<'_> {
         self.require_photon(&workers).and(self.require_photon(&drivers))?;
         let default = self.default_type(&workers);
         let runtimes = self.runtimes(default);
-        let context = json!({
-            "persona": self.key,
-            "env": self.environment.name,
-            "cloud": settings.cloud,
-            "idle_minutes": own.idle_minutes.as_ref().map_or(self.guardrails.max_idle_minutes, |idle| idle.value),
-            "access_modes": self.guardrails.access_modes,
-            "spark_version": runtimes[0],
-            "ml_spark_version": runtimes[1],
-            "engine": own.photon.map(|photon| if photon { "PHOTON" } else { "STANDARD" }),
-            "node_types": workers,
-            "default_node_type": default,
-            "driver_node_types": drivers,
-            "default_driver_node_type": self.default_type(&drivers),
-            "max_workers": max_workers,
-            "max_dbus_per_hour": Scalar::Number(most_dbus),
-            "tags": tags,
-        });
+        let context = context! {
+            persona => &self.key,
+            env => &self.environment.name,
+            cloud => &settings.cloud,
+            idle_minutes => &own.idle_minutes.as_ref().map_or(self.guardrails.max_idle_minutes, |idle| idle.value),
+            access_modes => &self.guardrails.access_modes,
+            spark_version => &runtimes[0],
+            ml_spark_version => &runtimes[1],
+            engine => &own.photon.map(|photon| if photon { "PHOTON" } else { "STANDARD" }),
+            node_types => &workers,
+            default_node_type => &default,
+            driver_node_types => &drivers,
+            default_driver_node_type => &self.default_type(&drivers),
+            max_workers,
+            max_dbus_per_hour => &Scalar::Number(most_dbus),
+            tags,
+        };
         let mut definition = self.parse(&file, templates.render_added(&file, &context)?, templates)?;
         place_names(&mut definition, attr::NODE, &workers);
         place_names(&mut definition, attr::DRIVER_NODE, &drivers);
@@ -157,8 +162,8 @@ impl Draft<'_> {
         for (path, span) in
             tags.iter().map(|(key, value)| (format!("{}{key}", attr::TAGS), Some(&value.span))).chain(own_lines)
         {
-            if let Some((rule, span)) = definition.get(&path).map(Node::to_json).zip(span) {
-                definition.insert(Entry::new(path, Node::from_json(&rule, span)));
+            if let Some((rule, span)) = definition.get(&path).zip(span) {
+                definition.insert(Entry::new(path, rule.placed_at(span)));
             }
         }
         for (path, rule) in &own.overrides {
@@ -171,6 +176,7 @@ impl Draft<'_> {
             reason: own.reason.clone().filter(|reason| !reason.trim().is_empty()),
             object: self.object()?,
             runtimes,
+            referring: FxHashSet::default(),
             overridden: own
                 .overrides
                 .iter()
@@ -212,7 +218,8 @@ impl Draft<'_> {
                 }
             }
         }
-        Ok(persona)
+        let referring = persona.definition.entries().iter().filter(|rule| refers(&rule.node));
+        Ok(Persona { referring: referring.map(|rule| rule.key.to_string()).collect(), ..persona })
     }
 
     fn parse(&self, file: &str, text: String, templates: &Templates) -> Result<Map, Finding> {
@@ -221,7 +228,7 @@ impl Draft<'_> {
         let mut parsed = yaml::parse(&source, Dialect::Standard)
             .map_err(|error| failed(format!("text that is {}", error.message)).related(&error.span, "as rendered"))?;
         // A template may repeat a path, as when the spec's tags name one that it sets; the last wins.
-        match parsed.documents.pop().map(|root| Node::from_json(&root.to_json(), &self.key.span).value) {
+        match parsed.documents.pop().map(|root| root.placed_at(&self.key.span).value) {
             Some(Value::Map(map)) => Ok(map),
             _ => Err(failed("no map from attribute to rule".into())),
         }
@@ -250,7 +257,7 @@ fn choose(name: &Spanned<String>, templates: &Templates) -> Result<String, Findi
     templates.add(BASE.name, BASE.text)?;
     let stem = |file: &'_ str| file.split('.').next().unwrap_or_default().to_owned();
     let own: Vec<String> =
-        templates.own_names().into_iter().filter(|file| file != BASE.name && file != "OVERVIEW.md").collect();
+        templates.own_names().iter().filter(|file| *file != BASE.name && *file != "OVERVIEW.md").cloned().collect();
     let embedded = TEMPLATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, template)| template);
     let file = own.iter().map(String::as_str).find(|file| stem(file).eq_ignore_ascii_case(name));
     let Some(file) = file.or(embedded.map(|template| template.name)) else {

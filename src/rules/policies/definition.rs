@@ -1,5 +1,7 @@
 //! Whether a definition says something that Databricks can act on.
 
+use rustc_hash::FxHashSet;
+
 use super::{Case, Doc, any_shape};
 use crate::finding::{Finding, Rule};
 use crate::policy::{Kind, Region, Shape, Values, attribute as attr};
@@ -119,10 +121,11 @@ fn ambiguous(case: &mut Case) {
 
 /// Names each unknown that no guardrail has already failed on.
 fn unknowns(case: &mut Case) {
-    let policy = case.policy;
+    let (policy, mut failed) = (case.policy, None::<FxHashSet<String>>);
     for (path, element) in policy.elements.iter().filter(|(_, element)| !element.broken) {
+        let attributes = || case.findings.iter().filter_map(|finding| finding.attribute.clone()).collect();
         if let Values::Unknown(unknown) = &element.allowed.values
-            && !case.findings.iter().any(|finding| finding.attribute.as_deref() == Some(path))
+            && !failed.get_or_insert_with(attributes).contains(path.as_str())
         {
             case.report(Rule::Unchecked, path, format!("`{path}` was not checked, because {}", unknown.reason));
         }

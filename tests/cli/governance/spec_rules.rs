@@ -245,3 +245,11 @@ catalogs:\n  sales: {{owner: ops}}\n  own_${{env}}: {{owner: ops}}\n"
         assert_eq!(found(apart), [""; 0], "{apart}");
     }
 }
+
+#[test]
+fn what_a_generated_file_leaves_unknown_is_reported_by_check_and_does_not_stop_generate() {
+    let spec = estate(&[("  warehouse: ops\n", "  warehouse: ops\n  audit_schedule: ${var.cron}\n")]);
+    let sandbox = Sandbox::with(&[("brickguard.yml", &spec)]);
+    assert!(!sandbox.run("generate --today 2030-01-01").exits(0).stdout.contains("unchecked"));
+    assert_eq!(sandbox.check("--today 2030-01-01").only("unchecked")["subject"], "ops");
+}
