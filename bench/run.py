@@ -91,6 +91,8 @@ def make(maker: Maker, root: Path, count: int, seed: int) -> None:
     process.join()
     if process.exitcode:
         sys.exit(f"could not make {maker.__name__}")
+    # Reads every file once, so that the first command too finds them in the cache.
+    subprocess.run(["grep", "-rc", "^$", root], stdout=subprocess.DEVNULL, check=False)
 
 
 def cell(seconds: float, megabytes: float) -> str:

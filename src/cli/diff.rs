@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let unmoved = Renames::default();
     let renames = base.as_ref().map_or(&unmoved, |base| &base.renames);
     let diff = diff::sides(&old, &new, users.as_ref(), renames, rules::bundles::check)?;
-    super::print(&report::diff::render(&diff, args.format))?;
+    report::diff::write(&diff, args.format, &mut super::print)?;
     let widens = diff.policies.iter().any(|policy| policy.comparison.verdict.may_widen());
     // Freeing two large sides takes longer than the process has left to live.
     std::mem::forget((old, new, diff));

@@ -65,12 +65,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let diff = current.since(&accepted)?;
     let outdated = !diff.policies.is_empty() || !diff.guardrails.is_empty();
-    super::print(&match args.format {
-        Format::Text if outdated => {
-            report::diff::render(&diff, args.format) + "If this is meant, run `brickguard snapshot --accept`.\n"
-        }
-        Format::Text => format!("{} is up to date.\n", path.display()),
-        format => report::diff::render(&diff, format),
-    })?;
+    match args.format {
+        Format::Text if !outdated => super::print(&format!("{} is up to date.\n", path.display()))?,
+        format => report::diff::write(&diff, format, &mut super::print)?,
+    }
+    if outdated && matches!(args.format, Format::Text) {
+        super::print("If this is meant, run `brickguard snapshot --accept`.\n")?;
+    }
     Ok(Outcome::failed_if(outdated))
 }

@@ -37,7 +37,9 @@ fn compare(old: &Path, new: &Path) {
     let (flags, files) = (on_aws(), Files::default());
     let [old, new] = [old, new].map(|path| Side::load(path, None, &flags, &files).unwrap());
     let diff = diff::sides(&old, &new, None, &Renames::default(), bundles::check).unwrap();
-    report::diff::Format::value_variants().iter().for_each(|&format| drop(report::diff::render(&diff, format)));
+    for &format in report::diff::Format::value_variants() {
+        report::diff::write(&diff, format, &mut |_| Ok(())).unwrap();
+    }
 }
 
 pub fn policies(root: &Path, file: &Path) -> Vec<Finding> {

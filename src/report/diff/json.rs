@@ -1,11 +1,13 @@
 //! `diff --format json`
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::diff::{self, Break, Change, Shift, Verdict};
 use crate::finding::Witness;
 use crate::policy::{Ceiling, Cost};
+use crate::report::Sink;
 
 /// What `brickguard diff --format json` prints.
 #[derive(Serialize, JsonSchema)]
@@ -41,14 +43,15 @@ struct Ceilings {
     new: Option<f64>,
 }
 
-pub fn render(diff: &diff::Diff) -> String {
-    let policies = diff.policies.iter().map(|policy| {
+pub(super) fn write(diff: &diff::Diff, sink: &mut Sink) -> Result<()> {
+    let frame = Diff { version: 1, policies: Vec::new(), guardrails: &diff.guardrails, governance: &diff.governance };
+    sink.json(&serde_json::to_string_pretty(&frame)?, "policies", &diff.policies, |policy| {
         let comparison = &policy.comparison;
         let ceilings = |part: fn(Cost) -> Ceiling| {
             let [old, new] = policy.cost.map(|cost| part(cost?).figure());
             Ceilings { old, new }
         };
-        Policy {
+        let policy = Policy {
             name: &policy.name,
             verdict: comparison.verdict,
             reason: comparison.reason.as_deref(),
@@ -58,9 +61,7 @@ pub fn render(diff: &diff::Diff) -> String {
             breaks: &policy.breaks,
             max_dbus_per_hour: ceilings(|cost| cost.dbus),
             max_usd_per_hour: ceilings(|cost| cost.usd),
-        }
-    });
-    let document =
-        Diff { version: 1, policies: policies.collect(), guardrails: &diff.guardrails, governance: &diff.governance };
-    serde_json::to_string_pretty(&document).expect("the keys are strings") + "\n"
+        };
+        serde_json::to_string_pretty(&policy).expect("the keys are strings").replace('\n', "\n    ")
+    })
 }

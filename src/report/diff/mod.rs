@@ -4,7 +4,9 @@ pub mod json;
 mod markdown;
 mod text;
 
-use super::{count, excerpt};
+use anyhow::Result;
+
+use super::{Sink, count, excerpt};
 use crate::diff::{Break, Change, Diff, Difference, PolicyDiff, Shift, Verdict};
 use crate::policy::{Ceiling, Cost};
 
@@ -16,11 +18,11 @@ pub enum Format {
     Markdown,
 }
 
-pub fn render(diff: &Diff, format: Format) -> String {
+pub fn write(diff: &Diff, format: Format, out: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
     match format {
-        Format::Text => super::defuse(&text::render(diff), " [").into(),
-        Format::Json => super::defuse(&json::render(diff), "\\u005b").into(),
-        Format::Markdown => markdown::render(diff),
+        Format::Text => Sink { out, bracket: " [" }.put(&text::render(diff)),
+        Format::Json => json::write(diff, &mut Sink { out, bracket: "\\u005b" }),
+        Format::Markdown => out(&markdown::render(diff)),
     }
 }
 
