@@ -36,7 +36,7 @@ struct Frame<'a> {
     #[serde(borrow)]
     version: &'a RawValue,
     #[serde(borrow)]
-    findings: Vec<&'a RawValue>,
+    findings: &'a RawValue,
 }
 
 /// The others switch off checks that later findings depend on, and one edit or command ends each.
@@ -164,10 +164,12 @@ fn read(source: &Arc<Source>, mut take: impl FnMut(Entry)) -> Result<(), Finding
             "this is not a baseline",
         ));
     };
-    if frame.version.get().trim_matches('"').parse() != Ok(VERSION) {
+    if frame.version.get().trim_matches('"').parse() != Ok(f64::from(VERSION)) {
         return Err(refuse(&span(frame.version), &format!("this brickguard reads baselines of version {VERSION}")));
     }
-    for written in frame.findings.into_iter().map(span) {
+    let findings = serde_json::from_str::<Option<Vec<&RawValue>>>(frame.findings.get());
+    let findings = findings.map_err(|_| refuse(&span(frame.findings), "`findings` is not a list"))?;
+    for written in findings.into_iter().flatten().map(span) {
         let (tree, mut problems) = (source::json::parse_part(&written)?.first(source, &mut Vec::new()), Vec::new());
         let entry = source::deserialize::<Entry>(&tree, Rule::Syntax, &mut problems);
         let mut entry =

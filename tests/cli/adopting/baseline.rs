@@ -77,7 +77,9 @@ fn an_unknown_cloud_is_never_recorded() {
 #[test]
 fn another_file_is_neither_read_as_a_baseline_nor_replaced_by_one() {
     let policy = sound_but(json!({"custom_tags.domain": null})).to_string();
-    let sandbox = Sandbox::with(&[("p.json", &policy), ("later.json", r#"{"version": 2, "findings": []}"#)]);
+    let sandbox = Sandbox::with(&[("p.json", &policy), ("later.json", r#"{"version": 2, "findings": {}}"#)]);
+    sandbox.write("none-yet.json", r#"{"version": 1.0, "findings": null}"#);
+    sandbox.run("check --cloud aws --baseline none-yet.json p.json").exits(1).says("required-tag");
     sandbox.run("check --cloud aws --write-baseline p.json").exits(2).says("p.json is not a baseline");
     assert_eq!(sandbox.read("p.json"), policy);
     sandbox.run("check --cloud aws --baseline p.json").exits(2).says("this is not a baseline");
