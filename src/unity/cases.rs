@@ -29,7 +29,7 @@ pub struct Case<'a> {
     pub elsewhere: FxHashSet<(Kind, String)>,
     /// The paths of those locations.
     pub paths_elsewhere: Vec<Url>,
-    /// The environments that may share this one's metastore, and have other workspaces.
+    /// The environments that may share this one's metastore.
     pub neighbours: Vec<&'a Environment>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Inputs<'a> {
 
 fn are_neighbours(one: &Settings, other: &Settings) -> bool {
     let roots = [one, other].map(|settings| settings.governance.metastore_root.as_ref().map(|root| Url::new(root)));
-    one.cloud == other.cloud && roots[0] == roots[1] && one.workspaces != other.workspaces
+    one.cloud == other.cloud && roots[0] == roots[1]
 }
 
 fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {

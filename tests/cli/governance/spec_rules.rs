@@ -236,12 +236,12 @@ catalogs:\n  sales: {{owner: ops}}\n  own_${{env}}: {{owner: ops}}\n"
         );
         findings(&[("brickguard.yml", &spec)])
     };
-    assert_eq!(found("{workspaces: [2]}"), ["unbound-storage (w): sales: {owner: ops}"]);
-    for apart in [
-        "{workspaces: [1]}",
-        "{workspaces: [2], catalogs: {sales: null}}",
-        "{workspaces: [2], governance: {metastore_root: 'gs://b/r'}}",
-    ] {
+    for near in ["{workspaces: [2]}", "{workspaces: [1]}", "{}"] {
+        assert_eq!(found(near), ["unbound-storage (w): sales: {owner: ops}"], "{near}");
+    }
+    for apart in
+        ["{workspaces: [2], catalogs: {sales: null}}", "{workspaces: [2], governance: {metastore_root: 'gs://b/r'}}"]
+    {
         assert_eq!(found(apart), [""; 0], "{apart}");
     }
 }
