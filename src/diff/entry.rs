@@ -86,9 +86,10 @@ impl Namer<'_> {
         format!("{}{name}{}", self.prefix, environment.map(|own| format!(" [{own}]")).unwrap_or_default())
     }
 
-    pub fn of_file(&self, held: Held) -> Entry {
+    /// A file that was named may be a pipe, which cannot be read again.
+    pub fn of_file(&self, held: Held, in_directory: bool) -> Entry {
         let (source, id) = (&held.document.object.span.source, self.frame.written(&held));
-        let body = match held.has_own_file {
+        let body = match held.has_own_file && in_directory {
             true => Body::OnDisk {
                 file: source.path.clone(),
                 digest: digest(&source.text),

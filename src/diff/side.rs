@@ -45,6 +45,7 @@ impl<'a> Side<'a> {
         let (mut parts, mut entries, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         for mut inventory in discover(&[path.into()])? {
             problems.append(&mut inventory.findings);
+            inventory.base.clone_from(&frame.root);
             for file in inventory.files.iter_mut().filter(|_| !known.is_empty()) {
                 file.named |= known.contains(frame.relative(&file.path).as_str());
             }
@@ -56,7 +57,7 @@ impl<'a> Side<'a> {
             let personas = own.map_or(&[][..], |generated| &generated.personas);
             let namer = Namer { frame: &frame, project: &project, part: parts.len(), prefix: &prefix, personas };
             let (mut contents, mut written) =
-                Contents::load(&project, &inventory, own, &|held, _| Some(namer.of_file(held)));
+                Contents::load(&project, &inventory, own, &|held, _| Some(namer.of_file(held, !is_file)));
             entries.append(&mut written);
             for (at, held) in contents.policies.iter().enumerate() {
                 let id = id(held, &frame, &project, own, &contents);

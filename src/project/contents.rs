@@ -100,10 +100,11 @@ impl Contents {
                 data.push(file);
             }
         }
-        let loaded = terraform::load(&modules, &inventory.terraform_around, &files, findings);
+        let inputs = terraform::Inputs { found: &modules, around: &inventory.terraform_around, base: &inventory.base };
+        let loaded = terraform::load(&inputs, &files, findings);
         data.retain(|file| loaded.included.is_empty() || !loaded.included.contains(&absolute(&file.path)));
         contents.deployments.extend(loaded.deployments);
-        contents.report.checked.files += loaded.files + contents.sql.len() + usize::from(generated.is_some());
+        contents.report.checked.files += loaded.files.len() + contents.sql.len() + usize::from(generated.is_some());
 
         let host = contents.host;
         progress::expect(data.len());

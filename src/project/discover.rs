@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::walk::walk;
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Span, absolute, normalize, repository};
+use crate::source::{Files, Span, absolute, normalize, path_from, repository};
 use crate::{spec, terraform};
 
 /// The path under which the caller puts standard input into [`crate::source::Files`].
@@ -41,6 +41,8 @@ pub struct Inventory {
     pub starts: BTreeSet<PathBuf>,
     /// The repository's Terraform files under the same spec, once [`look_around`] has run.
     pub terraform_around: Vec<PathBuf>,
+    /// What paths in names are from: the working directory, unless this is one side of a comparison.
+    pub base: PathBuf,
     /// What could not be listed.
     pub findings: Vec<Finding>,
 }
@@ -136,10 +138,10 @@ pub fn look_around(inventories: &mut [Inventory], paths: &[PathBuf]) -> Result<(
         if own.whole || !region.starts_with(&top) || paths.iter().any(|path| region.starts_with(absolute(path))) {
             continue;
         }
-        let above = here.strip_prefix(&region).map(|below| below.iter().map(|_| "..").collect());
         let is_same = |other: &Inventory| other.spec.as_deref().map(absolute) == own.spec.as_deref().map(absolute);
-        let same = search(&[above.unwrap_or(region)], false)?.into_iter().filter(is_same);
-        own.terraform_around = same.flat_map(|other| other.files).filter(is_terraform).map(|file| file.path).collect();
+        let same = search(&[region], false)?.into_iter().filter(is_same);
+        let around = same.flat_map(|other| other.files).filter(is_terraform);
+        own.terraform_around = around.map(|file| path_from(&here, &file.path)).collect();
     }
     Ok(())
 }

@@ -94,3 +94,10 @@ pub fn relative(path: &Path, root: &Path) -> PathBuf {
     let path = absolute(path);
     path.strip_prefix(absolute(root)).unwrap_or(&path).to_owned()
 }
+
+/// The shortest way from a directory to a path, by name alone.
+pub fn path_from(directory: &Path, path: &Path) -> PathBuf {
+    let (directory, path) = (absolute(directory), absolute(path));
+    let shared = directory.iter().zip(&path).take_while(|(a, b)| a == b).count();
+    directory.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect()
+}

@@ -19,7 +19,7 @@ pub use date::Day;
 pub use de::{MAP_OR_LIST, deserialize};
 pub use digest::{digest, hex_digest};
 pub use disk::{checkout, escapes, may_exist, repository};
-pub use files::{Files, absolute, normalize, relative, unreadable};
+pub use files::{Files, absolute, normalize, path_from, relative, unreadable};
 pub use spanned::{Named, Spanned};
 pub use suggest::{did_you_mean, nearest};
 pub use tree::{Entry, Map, Node, Text, Unknown, Value};

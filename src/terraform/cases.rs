@@ -2,17 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{self, Config, ends_with};
+use super::config::{self, Block, Config, ends_with, identity};
 use super::eval::Scope;
 use super::modules::Evaluator;
 use super::value::{Fields, Val};
 use crate::finding::Finding;
-use crate::source::{Files, absolute, json, slashed};
+use crate::source::{Files, absolute, json, path_from, slashed};
 
 pub struct Case {
     /// The file given with `-var-file`; none for a run without one.
     pub name: Option<String>,
     pub inputs: Fields,
+}
+
+impl Case {
+    /// Whether each variable of the module has a value.
+    pub fn is_complete(&self, root: &Config) -> bool {
+        let is_given = |variable: &Block| self.inputs.contains_key(variable.labels[0].as_str());
+        root.of_kind("variable").all(|(_, variable)| is_given(variable) || variable.literal("default").is_some())
+    }
 }
 
 pub fn is_variables(path: &Path) -> bool {
@@ -21,7 +29,7 @@ pub fn is_variables(path: &Path) -> bool {
 
 /// Terraform loads these by itself; a higher rank wins.
 fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
-    let name = path.file_name().filter(|_| absolute(path).parent() == Some(&absolute(&root.directory)))?.to_str()?;
+    let name = path.file_name().filter(|_| path.parent().map(identity) == Some(identity(&root.directory)))?.to_str()?;
     match name.trim_end_matches(".json") {
         "terraform.tfvars" => Some(0),
         name => name.ends_with(".auto.tfvars").then_some(1),
@@ -46,23 +54,27 @@ pub fn read(path: &Path, files: &Files) -> Result<Fields, Finding> {
     values.inspect_err(|problem| problem.span.source.mark_sensitive())
 }
 
-/// `files` are the root's own, with their values, in the order of their paths.
-pub fn of(root: &Config, files: &[(&PathBuf, &Fields)]) -> Vec<Case> {
+/// `files` are the root's own, with their values, in the order of their paths. One outside it is named from `base`.
+pub fn of(root: &Config, files: &[(&PathBuf, &Fields)], base: &Path) -> Vec<Case> {
     let (mut automatic, named): (Vec<_>, Vec<_>) =
         files.iter().partition(|(path, _)| automatic_rank(path, root).is_some());
     automatic.sort_by_key(|&&(path, _): &&(&PathBuf, &Fields)| automatic_rank(path, root));
-    let base: Fields = automatic.iter().flat_map(|(_, values)| (*values).clone()).collect();
+    let name = |path: &Path| {
+        let within = absolute(path).starts_with(absolute(&root.directory));
+        slashed(&path_from(if within { &root.directory } else { base }, path))
+    };
+    let shared: Fields = automatic.iter().flat_map(|(_, values)| (*values).clone()).collect();
     let declares = |name: &str| root.blocks.get(&format!("var.{name}"));
     let named: Vec<_> =
         named.into_iter().filter(|(_, values)| values.keys().any(|name| declares(name).is_some())).collect();
     // Without a file that gives a required variable, nobody can apply the module, so that is no case.
     let is_required =
-        |name: &str| !base.contains_key(name) && declares(name).is_some_and(|v| v.literal("default").is_none());
+        |name: &str| !shared.contains_key(name) && declares(name).is_some_and(|v| v.literal("default").is_none());
     let stands_alone = !named.iter().flat_map(|(_, values)| values.keys()).any(|name| is_required(name));
     let case = |&(path, values): &(&PathBuf, &Fields)| Case {
-        name: Some(slashed(absolute(path).strip_prefix(absolute(&root.directory)).unwrap_or(path))),
-        inputs: base.clone().into_iter().chain(values.clone()).collect(),
+        name: Some(name(path)),
+        inputs: shared.clone().into_iter().chain(values.clone()).collect(),
     };
-    let alone = stands_alone.then(|| Case { name: None, inputs: base.clone() });
+    let alone = stands_alone.then(|| Case { name: None, inputs: shared.clone() });
     alone.into_iter().chain(named.into_iter().map(case)).collect()
 }

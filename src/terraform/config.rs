@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use crate::finding::{Finding, Rule, Severity};
 use crate::parallel;
-use crate::source::{Files, Source, Span, limits, normalize, unreadable};
+use crate::source::{Files, Source, Span, absolute, limits, normalize, unreadable};
 
 #[derive(Default)]
 pub struct Config {
@@ -23,6 +23,9 @@ pub struct Config {
     pub problems: Vec<Finding>,
     pub mentions_databricks: bool,
 }
+
+/// By the [`identity`] of each directory.
+pub type Configs = IndexMap<PathBuf, Config>;
 
 pub struct Block {
     pub kind: String,
@@ -90,6 +93,11 @@ pub fn listing(directory: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = visible.map(|entry| directory.join(entry.file_name())).filter(|p| !p.is_dir()).collect();
     paths.sort();
     paths
+}
+
+/// The same for each path that leads to one directory.
+pub fn identity(directory: &Path) -> PathBuf {
+    Path::new(".").join(directory).canonicalize().unwrap_or_else(|_| absolute(directory))
 }
 
 pub fn ends_with(path: &Path, ending: &str) -> bool {

@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::config::{Block, Config};
+use super::config::{Block, Config, Configs, identity};
 use super::eval::Scope;
 use super::provider;
 use super::value::{Data, Fields, Outcome, Stop, Val, unknown};
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Source, Span, Spanned, absolute, limits};
+use crate::source::{Files, Source, Span, Spanned, limits};
 
 pub struct Evaluator<'a> {
     pub files: &'a Files,
@@ -22,7 +21,7 @@ pub struct Evaluator<'a> {
     pub inputs: Fields,
     pub depth: usize,
     pub resources: Vec<provider::Resource>,
-    configs: &'a IndexMap<PathBuf, Config>,
+    configs: &'a Configs,
     instances: Vec<Instance<'a>>,
     spent: usize,
 }
@@ -38,7 +37,7 @@ struct Instance<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(root: &'a Config, configs: &'a IndexMap<PathBuf, Config>, files: &'a Files) -> Self {
+    pub fn new(root: &'a Config, configs: &'a Configs, files: &'a Files) -> Self {
         let instance = Instance { config: root, prefix: String::new(), call: None, values: FxHashMap::default() };
         Self {
             files,
@@ -170,7 +169,7 @@ impl<'a> Evaluator<'a> {
         let caller = self.instances[scope.instance].config;
         let local = caller.local_source(call);
         let config =
-            local.as_ref().and_then(|path| self.configs.get(&absolute(path))).filter(|config| !config.files.is_empty());
+            local.as_ref().and_then(|path| self.configs.get(&identity(path))).filter(|config| !config.files.is_empty());
         let callers =
             std::iter::successors(Some(scope.instance), |&at| Some(self.instances[at].call.as_ref()?.1.instance));
         let loops = |config: &&Config| callers.clone().any(|at| std::ptr::eq(self.instances[at].config, *config));

@@ -12,7 +12,8 @@ fn load(files: &[(&str, &str)]) -> (Vec<Deployment>, Vec<Finding>) {
     let sandbox = Sandbox::with(files);
     let found = files.iter().map(|(name, _)| sandbox.path(name)).filter(|path| terraform::is_terraform(path));
     let mut findings = Vec::new();
-    (terraform::load(&found.collect::<Vec<_>>(), &[], &Files::default(), &mut findings).deployments, findings)
+    let inputs = terraform::Inputs { found: &found.collect::<Vec<_>>(), around: &[], base: &sandbox.path("") };
+    (terraform::load(&inputs, &Files::default(), &mut findings).deployments, findings)
 }
 
 fn policy(definition: &str) -> String {
@@ -164,26 +165,4 @@ fn other_infrastructure_is_passed_over_even_if_broken() {
     assert!(deployments.is_empty() && findings.is_empty());
     let (_, findings) = load(&[("main.tf", "\nresource \"databricks_cluster\" \"c\" {\n  a = = 1\n}\n")]);
     assert_eq!((findings[0].rule.name(), findings[0].span.line()), ("syntax", 3));
-}
-
-#[test]
-fn a_module_that_is_named_alone_is_checked_as_the_repository_uses_it() {
-    let rules = super::sound().to_string().replace(r#""value":30"#, r#""value":var.idle"#);
-    let module = format!("variable \"idle\" {{ default = 30 }}\n{}", policy(&format!("jsonencode({rules})")));
-    let call =
-        "variable \"idle\" { default = 20 }\nmodule \"m\" {\n  source = \"../modules/p\"\n  idle = var.idle\n}\n";
-    let sandbox = Sandbox::with(&[
-        (".git/HEAD", ""),
-        ("modules/p/main.tf", &module),
-        ("live/main.tf", call),
-        ("live/envs/prod.tfvars", "idle = 240"),
-        ("unrelated/main.tf", &policy("\"{}\"")),
-    ]);
-    for named in
-        ["modules/p/main.tf", "modules", "live/main.tf", "-C modules/p", "-C modules/p main.tf", "-C live main.tf"]
-    {
-        let run = sandbox.check(&format!("--cloud aws {named}")).exits(1);
-        assert_eq!(run.rules(), ["auto-termination"], "{named}");
-        assert_eq!(run.only("auto-termination")["target"], "envs/prod.tfvars", "{named}");
-    }
 }

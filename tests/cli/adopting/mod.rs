@@ -2,6 +2,7 @@
 
 mod audit;
 mod baseline;
+mod callers;
 mod edits;
 mod evaluation;
 mod fix;

@@ -151,3 +151,12 @@ fn ten_ssh_keys_are_all_and_a_number_is_its_spelling() {
         "equivalent"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_side_may_be_a_pipe() {
+    let [old, new] = [4, 8].map(|most| pretty(&sound(json!({"num_workers": at_most(most)}))));
+    let sandbox = Sandbox::with(&[("old.json", &old), ("new.json", &new)]);
+    let script = ["-c", "cat old.json | \"$0\" diff /dev/stdin new.json", crate::sandbox::BINARY];
+    crate::sandbox::Run::of(sandbox.command("sh").args(script)).exits(0).says("1 wider");
+}
