@@ -101,7 +101,8 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         ensure!(policy.is_file(), "cannot read {}: there is no such file", policy.display());
     }
     let bundle = bundle::Options { target: args.target, vars: args.vars };
-    let flags = Flags { policy: args.policy, bundle, for_editing: args.fix, ..args.guardrails.flags() };
+    let flags =
+        Flags { policy: args.policy, bundle, for_editing: args.fix, is_last_run: !args.fix, ..args.guardrails.flags() };
     ensure!(!args.fix || !args.paths.contains(&STDIN.into()), "--fix cannot change standard input");
     let check = || run::check(&args.paths, &flags, &files, args.output.today());
     let mut report = if args.fix { super::adopting::fix(check) } else { check() }?;

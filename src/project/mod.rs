@@ -42,6 +42,8 @@ pub struct Flags {
     pub before_plan: bool,
     /// Findings keep their repairs and the whole text of their files, which a large run cannot afford.
     pub for_editing: bool,
+    /// The process ends after this run, so a large project need not be freed, which would take a tenth of its time.
+    pub is_last_run: bool,
     /// The paths are what an editor has open, which the user has not asked us to understand.
     pub in_editor: bool,
 }

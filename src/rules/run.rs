@@ -50,8 +50,7 @@ pub fn check(paths: &[PathBuf], flags: &Flags, files: &Files, today: Day) -> Res
             || project.spec.iter().flat_map(|spec| &spec.environments).any(|own| project.selects(&own.name));
         unused_vars.retain(|(name, _)| !contents.bundles.iter().any(|bundle| bundle.declares_variable(name)));
         report.absorb(own);
-        if !flags.for_editing {
-            // A command ends here, and freeing a large project would take a tenth of its time.
+        if flags.is_last_run {
             std::mem::forget((contents, generated, project));
         }
     }
