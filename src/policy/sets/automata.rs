@@ -9,7 +9,7 @@ use regex_automata::util::start;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Pattern, Undecided};
-use crate::source::{Text, limits};
+use crate::source::{Text, digest, limits};
 
 pub const NAME_BYTES: &[u8] = b"abcdefghijklmnopqrstuvwxyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
 
@@ -41,14 +41,16 @@ impl<'a> Walk<'a> {
 /// A shortest line of text that all of `inside` match, none of `outside` does, and that is not in `excluded`.
 /// `inside` must not be empty: it is what keeps the text valid UTF-8.
 pub fn shortest(inside: &[&Pattern], outside: &[&Pattern], excluded: &[&str]) -> Result<Option<Text>, Undecided> {
-    // A policy is asked the same question once for each shape, and a hopeless one is slow.
-    thread_local!(static HOPELESS: RefCell<FxHashSet<String>> = RefCell::default());
-    let question = format!("{inside:?}{outside:?}{excluded:?}");
-    let answer = (!HOPELESS.with_borrow(|known| known.contains(&question))).then(|| search(inside, outside, excluded));
-    answer.flatten().ok_or_else(|| {
-        HOPELESS.with_borrow_mut(|known| known.insert(question));
-        Undecided::new("a regex is too complex to analyse")
-    })
+    // Each rule asks a policy the same question, once for each shape, and a hard one is slow.
+    thread_local!(static RECENT: RefCell<FxHashMap<[u8; 32], Option<Option<Text>>>> = RefCell::default());
+    let question = digest(&format!("{inside:?}{outside:?}{excluded:?}"));
+    let answer = RECENT.with_borrow_mut(|recent| {
+        if recent.len() >= 4096 {
+            recent.clear();
+        }
+        recent.entry(question).or_insert_with(|| search(inside, outside, excluded)).clone()
+    });
+    answer.ok_or_else(|| Undecided::new("a regex is too complex to analyse"))
 }
 
 fn search(inside: &[&Pattern], outside: &[&Pattern], excluded: &[&str]) -> Option<Option<Text>> {
