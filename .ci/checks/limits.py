@@ -80,6 +80,8 @@ def policies() -> Iterator[Case]:
     pools = {"type": "allowlist", "values": [f"p{n}" for n in range(50_000)]}
     both = {"instance_pool_id": pools, "driver_instance_pool_id": pools}
     yield "many pairs of pools", policy({**both, "dbus_per_hour": {"type": "range", "maxValue": 9}}), "Checked"
+    capped = json.dumps({"dbus_per_hour": {"type": "range", "maxValue": 9}, "a": {"type": "allowlist", "values": []}})
+    yield "any machines under a limit", {"p.json": ["[", (capped + ",", 200), capped, "]"]}, "201 policies"
     yield "many numbers", listing("num_workers", "allowlist", list(range(100_000))), "Checked"
     yield "many blocked numbers", listing("autotermination_minutes", "blocklist", list(range(100_000))), "Checked"
     yield "many pools", listing("instance_pool_id", "allowlist", [f"p{n}" for n in range(200_000)]), "Checked"

@@ -30,6 +30,8 @@ pub(super) struct Search<'a> {
     pub shape: Shape,
     pub escape: Option<Escape<'a>>,
     pub skus: Skus<'a>,
+    /// The policy's own limit.
+    pub most_dbus: f64,
 }
 
 impl Policy {
@@ -124,10 +126,11 @@ impl<'a> Search<'a> {
         let mut unrated = None;
         let mut choice = None;
         'search: for engine in &engines {
-            for worker in &workers {
+            let affordable = Vec::from_iter(drivers.iter().filter(|driver| !self.is_too_dear(driver, engine, 1.0)));
+            for worker in workers.iter().filter(|worker| !self.is_too_dear(worker, engine, sizes[sizes.len() - 1])) {
                 let copy = Some(worker).filter(|worker| self.may_copy(worker));
                 let dearer = |copy: &&Machine| drivers.first().is_none_or(|first| dbu(copy) >= dbu(first));
-                let own = drivers.iter().filter(|driver| self.may_differ(worker, driver));
+                let own = affordable.iter().copied().filter(|driver| self.may_differ(worker, driver));
                 for driver in copy.filter(dearer).into_iter().chain(own).chain(copy) {
                     match self.workers_for(worker, driver, engine, &sizes, &size, dbus) {
                         Ok(None) => {}
@@ -163,6 +166,12 @@ impl<'a> Search<'a> {
         }
         cluster.pipeline_photon = engine.photon && self.shape.kind == Kind::Pipeline;
         Ok(true)
+    }
+
+    /// Whether so many of these machines are over the policy's limit on DBUs, whatever else the cluster has.
+    fn is_too_dear(&self, machine: &Machine, engine: &Engine, count: f64) -> bool {
+        let each = machine.node.and_then(|node| rate(node, self.shape.kind, engine.photon));
+        each.is_some_and(|each| total(0.0, each, count) > self.most_dbus)
     }
 
     fn unrated(&self, machine: &Machine) -> Undecided {

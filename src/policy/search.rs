@@ -80,7 +80,8 @@ impl Policy {
             }
         }
         let mut cluster = Cluster::new(shape.kind);
-        if !(Search { policy: self, shape, escape, skus }).fill(&mut cluster)? {
+        let most_dbus = self.allowed(attr::DBUS).values.ceiling();
+        if !(Search { policy: self, shape, escape, skus, most_dbus }).fill(&mut cluster)? {
             return Ok(None);
         }
         let is_extra = |escape: &Escape| !self.elements.contains_key(escape.path);

@@ -17,8 +17,8 @@ use brickguard::finding::Finding;
 use mutate::Random;
 
 const ROUNDS: usize = 60;
-/// Of CPU, for one input of a long run.
-const SLOW: Duration = Duration::from_secs(1);
+/// Of CPU, for one input of a long run. A regex near the limits takes over a second in this profile.
+const SLOW: Duration = Duration::from_secs(3);
 
 /// Takes the project's directory and the file that was mutated.
 type Target = fn(&Path, &Path) -> Vec<Finding>;
