@@ -243,3 +243,16 @@ fn forbidding_the_minimum_of_workers_leaves_autoscaling_open() {
     assert!(witness["autoscale.max_workers"].as_u64() > Some(4) && witness.get("autoscale.min_workers").is_none());
     assert_eq!(check(&closing("autoscale.max_workers"), "--cloud azure").rules(), [""; 0]);
 }
+
+#[test]
+fn a_driver_that_takes_exactly_the_limit_is_admitted() {
+    let alone = |dbus: f64| {
+        let machines =
+            json!({"driver_node_type_id": fixed(SMALL), "num_workers": fixed(0), "dbus_per_hour": at_most(dbus)});
+        let mut policy = sound(machines);
+        policy[IDLE] = fixed(0);
+        check(&policy, "--cloud azure").rules()
+    };
+    assert_eq!(alone(1.28), ["auto-termination"]);
+    assert_eq!(alone(1.27), ["unsatisfiable"]);
+}
