@@ -74,10 +74,13 @@ def run(command: list[str], root: Path) -> tuple[float, float]:
 
 
 def measure(binary: str, line: str, root: Path, runs: int) -> tuple[float, float]:
-    """The median. A command that changes its input, or that takes over ten seconds, runs once."""
+    """The median. A command that changes its input, or that takes over 15 seconds, runs once."""
     stale, _, arguments = line.rpartition("; ")
     results: list[tuple[float, float]] = []
-    while len(results) < (1 if "--fix" in line else runs) and not any(seconds > 10 for seconds, _ in results):
+    # So that the command waits for no earlier write, and finds every file in the cache.
+    os.sync()
+    subprocess.run(["grep", "-rc", "^$", root], stdout=subprocess.DEVNULL, check=False)
+    while len(results) < (1 if "--fix" in line else runs) and not any(seconds > 15 for seconds, _ in results):
         if stale:
             subprocess.run(["rm", "-rf", stale], cwd=root, check=True)
         results.append(run([binary, *arguments.split()], root))
@@ -91,8 +94,6 @@ def make(maker: Maker, root: Path, count: int, seed: int) -> None:
     process.join()
     if process.exitcode:
         sys.exit(f"could not make {maker.__name__}")
-    # Reads every file once, so that the first command too finds them in the cache.
-    subprocess.run(["grep", "-rc", "^$", root], stdout=subprocess.DEVNULL, check=False)
 
 
 def cell(seconds: float, megabytes: float) -> str:
