@@ -119,7 +119,7 @@ def specs() -> Iterator[Case]:
     calls = "{% component f() %}{{ <f/> }}{{ <f/> }}{% endcomponent f %}{{ <f/> }}"
     yield "template calls itself", template(calls), "recursion"
     yield "deep template", template("{{" + "(" * DEEP + "1" + ")" * DEEP + "}}"), "template failed"
-    nested = "{% set a = 1 %}" + loop.replace("BODY", "{% set_global a = [a] %}")
+    nested = "{% set z = 1 %}" + loop.replace("BODY", "{% set_global z = [z] %}")
     yield "template nests values", template(nested), "the limit"
     branches = "{% if false %}" + "{% elif false %}" * 2_000_000 + "{% endif %}"
     yield "template of many branches", template(branches), "the limit"
