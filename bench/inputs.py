@@ -146,6 +146,19 @@ def terraform(root: Path, count: int, rng: random.Random) -> None:
         write(root / f"m{first // 1000}/{first}.tf", "".join(blocks))
 
 
+def plan(root: Path, count: int, rng: random.Random) -> None:
+    """A Terraform plan that creates every policy in one module."""
+    kind = "databricks_cluster_policy"
+    changes, written = [], []
+    for name in (f"p{n}" for n in range(count)):
+        header = {"address": f"{kind}.{name}", "mode": "managed", "type": kind, "name": name}
+        change = {"after": {"name": name, "definition": json.dumps(policy(rng))}, "after_unknown": {"id": True}}
+        changes.append({**header, "change": change})
+        written.append({**header, "expressions": {"name": {"constant_value": name}}})
+    configuration = {"root_module": {"resources": written}}
+    write(root / "plan.json", {"format_version": "1.2", "resource_changes": changes, "configuration": configuration})
+
+
 def personas(root: Path, count: int, rng: random.Random) -> None:
     each = {f"p{n}": {"groups": [f"g{n}"], "node_types": rng.sample(TYPES, 4)} for n in range(count)}
     write(root / "brickguard.yml", HEAD | {"personas": each})

@@ -46,11 +46,12 @@ CASES: list[tuple[Maker, list[str]]] = [
     (inputs.ten_targets, [CHECK]),
     (inputs.sql, [CHECK]),
     (inputs.terraform, [CHECK]),
+    (inputs.plan, [f"{CHECK} plan.json"]),
     (inputs.personas, ["generated; generate", "check"]),
     (inputs.tables, ["generated; generate", "check"]),
     (inputs.export, ["audit --cloud aws ."]),
 ]
-# One spec or one snapshot cannot hold 100,000 policies within the limits on a file.
+# One spec, plan or snapshot cannot hold 100,000 policies within the limits on a file.
 MOST_IN_A_FILE = 10_000
 FIXED = [
     "brickguard.yml; init --cloud aws",
@@ -123,7 +124,7 @@ def main() -> None:
             for size in args.sizes:
                 make(maker, root, size, args.seed)
                 for line in lines:
-                    one_file = maker is inputs.personas or "import" in line or "snapshot" in line
+                    one_file = maker in (inputs.personas, inputs.plan) or "import" in line or "snapshot" in line
                     fits = size <= MOST_IN_A_FILE or not one_file
                     cells[line] += f" {cell(*measure(binary, line, root, args.runs))} |" if fits else " |"
                 shutil.rmtree(root)

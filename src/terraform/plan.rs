@@ -1,5 +1,7 @@
 //! The JSON that `terraform show -json` prints for a plan or a state.
 
+use rustc_hash::FxHashMap;
+
 use super::provider::{self, Resource};
 use crate::bundle::Deployment;
 use crate::export::text;
@@ -30,7 +32,11 @@ pub fn plan(root: &Node, side: Side) -> Deployment {
     root.span.source.mark_sensitive();
     let mut resources = Vec::new();
     match root.get("resource_changes") {
-        Some(changes) => resources.extend(changes.items().iter().filter_map(|change| changed(root, change, side))),
+        Some(changes) => {
+            let mut written = Written::default();
+            root.get("configuration").into_iter().for_each(|configuration| index(configuration, "", &mut written));
+            resources.extend(changes.items().iter().filter_map(|change| changed(root, &written, change, side)));
+        }
         None => {
             let values =
                 if side == Side::Before { root.at(&["prior_state", "values"]) } else { root.get("planned_values") };
@@ -63,14 +69,14 @@ fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<Re
     Some(Resource { kind, address: Spanned::new(address.as_str()?, &address.span), values })
 }
 
-fn changed(root: &Node, header: &Node, side: Side) -> Option<Resource> {
+fn changed(root: &Node, written: &Written, header: &Node, side: Side) -> Option<Resource> {
     let change = header.get("change")?;
     let before = || resource(header, change.get("before")?, change.get("before_sensitive"));
     if side == Side::Before {
         return before();
     }
     let mut after = resource(header, change.get("after")?, change.get("after_sensitive"))?;
-    let configured = Configured::of(root, header);
+    let configured = Configured::of(root, written, header);
     if let Some(marks) = change.get("after_unknown") {
         mask(&mut after.values, marks, &Value::unknown("(known after apply)", "it is known only after apply"));
         settle(&mut after.values, configured.as_ref().map(|place| (place, place.expressions)));
@@ -195,6 +201,18 @@ fn body(call: &Node) -> Option<&Node> {
     call.get("module").or(call.get("root_module"))
 }
 
+/// Each resource's expressions, by the names of the module calls above it and its own, as in `outer/inner/TYPE.NAME`.
+type Written<'a> = FxHashMap<String, &'a Node>;
+
+fn index<'a>(call: &'a Node, prefix: &str, written: &mut Written<'a>) {
+    let part = |key| body(call)?.get(key);
+    let named = |each: &'a Node| Some((format!("{prefix}{}", text(each, "address")?), each.get("expressions")?));
+    written.extend(part("resources").into_iter().flat_map(Node::items).filter_map(named));
+    for inner in part("module_calls").into_iter().flat_map(Node::entries) {
+        index(&inner.node, &format!("{prefix}{}/", inner.key), written);
+    }
+}
+
 /// Splits an address at the dots outside its quoted keys.
 fn steps(address: &str) -> Vec<&str> {
     let mut quoted = false;
@@ -206,16 +224,16 @@ fn steps(address: &str) -> Vec<&str> {
 }
 
 impl<'a> Configured<'a> {
-    fn of(root: &'a Node, header: &Node) -> Option<Self> {
+    fn of(root: &'a Node, written: &Written<'a>, header: &Node) -> Option<Self> {
         let configuration = root.get("configuration")?;
         let mut place = Self { modules: vec![(String::new(), configuration)], expressions: configuration };
+        let mut address = String::new();
         for instance in steps(&text(header, "module_address").unwrap_or_default()).into_iter().skip(1).step_by(2) {
             place.enter(instance)?;
+            address.extend([instance.split('[').next()?, "/"]);
         }
-        let address = format!("{}.{}", text(header, "type")?, text(header, "name")?);
-        let resources = body(place.modules.last()?.1)?.get("resources")?.items();
-        let resource = resources.iter().find(|each| each.get("address").and_then(Node::as_str) == Some(&address))?;
-        Some(Self { expressions: resource.get("expressions")?, ..place })
+        address += &format!("{}.{}", text(header, "type")?, text(header, "name")?);
+        Some(Self { expressions: written.get(&address)?, ..place })
     }
 
     fn enter(&mut self, instance: &str) -> Option<()> {

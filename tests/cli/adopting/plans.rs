@@ -51,6 +51,29 @@ fn a_new_cluster_finds_its_new_policy_through_modules_and_keeps_only_real_unknow
 }
 
 #[test]
+fn resources_of_one_name_each_follow_the_expressions_of_their_own_module() {
+    let cluster = json!({"after": {"spark_version": "17.3.x-scala2.13"}, "after_unknown": {"policy_id": true}});
+    let modules = ["", "module.a[0].", "module.a[0].module.a[\"k\"]."];
+    let policies = [0, 1, 2].map(|at| format!("{}databricks_cluster_policy.p{at}", modules[at]));
+    let created = policies.each_ref().map(|policy| change(policy, json!({"after": {"name": "p", "definition": "{}"}})));
+    let using = modules.map(|module| change(&format!("{module}databricks_cluster.c"), cluster.clone()));
+    let mut plan = plan(&[created, using].concat());
+    let module = |policy: &str, calls: Value| {
+        let expressions = json!({"policy_id": {"references": [format!("databricks_cluster_policy.{policy}.id")]}});
+        json!({"resources": [{"address": "databricks_cluster.c", "expressions": expressions}], "module_calls": calls})
+    };
+    let outer = module("p1", json!({"a": {"module": module("p2", json!({}))}}));
+    plan["configuration"] = json!({"root_module": module("p0", json!({"a": {"module": outer}}))});
+    let clusters = read(&plan, Side::After).clusters;
+    for (at, own) in policies.iter().enumerate() {
+        assert!(
+            matches!(&clusters[at].policy.as_ref().unwrap().value, PolicyLink::Resource(key) if key == own),
+            "{own}"
+        );
+    }
+}
+
+#[test]
 fn changed_overrides_outrank_the_old_merged_definition() {
     let side = |overrides: &str| json!({"policy_family_id": "f", "definition": r#"{"a": 1, "b": 1}"#, "policy_family_definition_overrides": overrides});
     let definition = |after: &str| {
