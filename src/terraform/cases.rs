@@ -29,11 +29,11 @@ pub fn is_variables(path: &Path) -> bool {
 
 /// Terraform loads these by itself; a higher rank wins.
 fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
-    let name = path.file_name().filter(|_| path.parent().map(identity) == Some(identity(&root.directory)))?.to_str()?;
-    match name.trim_end_matches(".json") {
+    let rank = match path.file_name()?.to_str()?.trim_end_matches(".json") {
         "terraform.tfvars" => Some(0),
         name => name.ends_with(".auto.tfvars").then_some(1),
-    }
+    };
+    rank.filter(|_| path.parent().map(identity) == Some(identity(&root.directory)))
 }
 
 pub fn read(path: &Path, files: &Files) -> Result<Fields, Finding> {

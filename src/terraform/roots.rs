@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::cases::{self, Case};
-use super::config::{Config, Configs, identity, listing};
+use super::config::{Config, Configs};
 use super::graph::Graph;
 use super::modules::Evaluator;
 use super::provider;
@@ -38,7 +38,7 @@ pub fn load(inputs: &Inputs, files: &Files, findings: &mut Vec<Finding>) -> Load
     let found = Vec::from_iter(inputs.found.iter().map(|path| normalize(path)).collect::<BTreeSet<_>>());
     let graph = Graph::of(&found, inputs.around, files);
     let ours = Vec::from_iter((0..graph.0.len()).filter(|&at| graph.may_reach(at).any(|own| own.mentions_databricks)));
-    let beside = ours.iter().flat_map(|&at| listing(&graph.0[at].directory));
+    let beside = ours.iter().flat_map(|&at| graph.0[at].files.clone());
     let mut variables = BTreeMap::new();
     for path in found.iter().cloned().chain(beside).chain(inputs.around.to_vec()).filter(|own| cases::is_variables(own))
     {
@@ -110,7 +110,7 @@ impl Roots<'_> {
         let configs: Configs = modules
             .map(|(key, module)| (key.clone(), Config::read(&module.directory, &module.files, self.files, |_| true)))
             .collect();
-        let root = configs.get(&identity(&module.directory))?;
+        let root = configs.get(self.graph.0.get_index(at)?.0)?;
         let outside: Vec<&Outside> = outside.iter().filter(|file| file.goes_with(root)).collect();
         let variables = own.iter().chain(outside.iter().map(|file| &file.path));
         let is_wanted =
