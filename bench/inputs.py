@@ -132,10 +132,10 @@ def sql(root: Path, count: int, rng: random.Random) -> None:
         write(root / f"{first:06}.sql", "\n".join([*lines, f"ALTER SCHEMA {schema} OWNER TO `owners`;\n"]))
 
 
-def terraform(root: Path, count: int, rng: random.Random) -> None:
+def terraform(root: Path, count: int, rng: random.Random, per_root: int = 1000) -> None:
     """A root module for each thousand policies."""
-    for first in range(0, count, 1000):
-        write(root / f"m{first // 1000}/main.tf", 'variable "domain" { default = "sales" }\n')
+    for first in range(0, count, per_root):
+        write(root / f"m{first // per_root}/main.tf", 'variable "domain" { default = "sales" }\n')
     tag = '{ "custom_tags.domain" = { type = "fixed", value = var.domain } }'
     for first in range(0, count, 20):
         blocks = [
@@ -143,7 +143,11 @@ def terraform(root: Path, count: int, rng: random.Random) -> None:
             f"  definition = jsonencode(merge({json.dumps(policy(rng))}, {tag}))\n}}\n"
             for n in range(count)[first:][:20]
         ]
-        write(root / f"m{first // 1000}/{first}.tf", "".join(blocks))
+        write(root / f"m{first // per_root}/{first}.tf", "".join(blocks))
+
+
+def one_root(root: Path, count: int, rng: random.Random) -> None:
+    terraform(root, count, rng, per_root=count)
 
 
 def plan(root: Path, count: int, rng: random.Random) -> None:

@@ -46,13 +46,15 @@ CASES: list[tuple[Maker, list[str]]] = [
     (inputs.ten_targets, [CHECK]),
     (inputs.sql, [CHECK]),
     (inputs.terraform, [CHECK]),
+    (inputs.one_root, [CHECK]),
     (inputs.plan, [f"{CHECK} plan.json"]),
     (inputs.personas, ["generated; generate", "check"]),
     (inputs.tables, ["generated; generate", "check"]),
     (inputs.export, ["audit --cloud aws ."]),
 ]
-# One spec, plan or snapshot cannot hold 100,000 policies within the limits on a file.
-MOST_IN_A_FILE = 10_000
+# One spec, plan, snapshot or root module cannot hold 100,000 policies within the limits.
+MOST_IN_ONE = 10_000
+IN_ONE = (inputs.personas, inputs.plan, inputs.one_root)
 FIXED = [
     "brickguard.yml; init --cloud aws",
     "skus list",
@@ -124,8 +126,8 @@ def main() -> None:
             for size in args.sizes:
                 make(maker, root, size, args.seed)
                 for line in lines:
-                    one_file = maker in (inputs.personas, inputs.plan) or "import" in line or "snapshot" in line
-                    fits = size <= MOST_IN_A_FILE or not one_file
+                    is_one = maker in IN_ONE or "import" in line or "snapshot" in line
+                    fits = size <= MOST_IN_ONE or not is_one
                     cells[line] += f" {cell(*measure(binary, line, root, args.runs))} |" if fits else " |"
                 shutil.rmtree(root)
             for line, row in cells.items():

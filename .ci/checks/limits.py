@@ -17,11 +17,13 @@ SECONDS, BYTES = 10, 1 << 30
 # The cap on address space only spares the machine. The allocator reserves more than it uses.
 CAPPED = f'ulimit -t {SECONDS} -v {4 * BYTES >> 10} && exec "$0" "$@"'
 DEEP = 200_000
+MARKS, WORDS = 1_000_000, 3_000_000
 SPEC = "version: 1\ncloud: aws\ntags: {domain: d, environment: e}\n"
 PERSONA = "{groups: [g], node_types: [m5.xlarge]}"
 FIXED = {"type": "fixed", "value": "x"}
 
 # A file is its parts, each with how often it is repeated, so that this process stays small: a child inherits its peak.
+# `FILE` in a part stands for the file's name.
 Parts = list[str | tuple[str, int]]
 # A name, the files, and what the output of `check` must hold. The first file is named on the command line.
 Case = tuple[str, dict[str, Parts], str]
@@ -169,8 +171,23 @@ def terraform() -> Iterator[Case]:
     directives = nest("%{if true}", "1", "%{endif}")
     yield "deep HCL directives", module(['"', *directives, '"']), "at most 64"
     yield "deep HCL template", module(['templatefile("t.txt", {})']) | {"t.txt": directives}, "not a valid template"
-    yield "dense HCL", module(["[", ("0,", 30_000_000), "]"]), "the limit"
-    yield "HCL just within", module(["[", ("{a=0},", 330_000), "]"]), "Checked"
+    for name, (before, item, after), most in [
+        ("numbers", ("[", "0,", "]"), MARKS),
+        ("objects", ("[", "{a=0},", "]"), MARKS // 3),
+        ("lists", ("[", "[[[[0]]]],", "]"), MARKS // 5),
+        ("calls", ("[", "f(f(f(a))),", "]"), MARKS // 4),
+        ("strings", ("[", '"${a}",', "]"), MARKS // 2),
+        ("references", ("[", "a.b,", "]"), MARKS // 2),
+        ("operators", ("[", "1+" * 99 + "1,", "]"), WORDS // 199),
+        ("labels", ("1\na ", "a ", "{}"), WORDS),
+        ("blocks", ("1\n", "lifecycle {}\n", ""), MARKS),
+    ]:
+        yield f"dense HCL {name}", module([before, (item, 10 * most), after]), "the limit"
+        yield f"HCL {name} just within", module([before, (item, most - 99), after]), "Checked 1 policy"
+    yield "HCL loops of objects", module([*nest("[for a in range(1000) : ", "{a=0}", "]", 3)]), "the limit"
+    long: Parts = ["locals {\nl = [", ("0,", 300_000), "]\n}\n"]
+    looping = module(nest("[for a in local.l : ", "1", "]", 30)) | {"l.tf": long}
+    yield "HCL loops over a long list", looping, "the limit"
     yield "HCL loops", module(["jsonencode(", *nest("[for a in range(1000) : ", "1", "]", 4), ")"]), "the limit"
     doubling = 'locals {\nv0 = "xx"\n' + lines('v@ = "${local.v^}${local.v^}"', 50) + "}\n"
     yield "HCL doubling", module(["local.v50"], doubling), "limit"
@@ -178,6 +195,32 @@ def terraform() -> Iterator[Case]:
     itself: Parts = ['${templatefile("t.txt", {})}' * 2]
     yield "HCL template calls itself", module(['templatefile("t.txt", {})']) | {"t.txt": itself}, "Checked"
     yield "HCL wide format", module(['format("%999999999999d", 1)']), "Checked"
+    cases: dict[str, Parts] = {f"{n}.tfvars": [f"v = {n}\n"] for n in range(300)}
+    endless = module(['"{}"\n  count = 2000000000'], 'variable "v" {}\n')
+    yield "HCL count in every case", endless | cases, "the limit"
+
+
+def large_roots() -> Iterator[Case]:
+    rules = json.dumps({f"custom_tags.t{n}": FIXED for n in range(13)})
+    block = f'resource "databricks_cluster_policy" "pFILE_@" {{\ndefinition = jsonencode(merge({rules}, {{}}))\n}}'
+    twenty = lines(block, 20)
+
+    def policies(path: str, count: int) -> dict[str, Parts]:
+        return {path.replace("#", str(n)): [twenty] for n in range(count // 20)}
+
+    yield "root of 10,000 policies", policies("#.tf", 10_000), "10000 policies"
+    yield "root that expands too far", policies("#.tf", 25_000), "expands"
+    yield "root of 100,000 policies", policies("#.tf", 100_000), "a root module holds"
+    calls: Parts = [lines('module "m@" { source = "./m@" }', 4999)]
+    yield "root that calls 100,000 policies", {"main.tf": calls} | policies("m#/main.tf", 100_000), "a root module holds"
+    dense: Parts = ["# databricks module\nlocals {\nv = [", ("{a=0},", MARKS // 3 - 99), "]\n}\n"]
+    yield "root of dense files", {f"{n}.tf": dense for n in range(30)}, "a root module holds"
+    looping: Parts = ['resource "databricks_cluster_policy" "p" {\ndefinition = "{}"\ncount = 2000000000\n}\n']
+    yield "root of dense files that loops", {"main.tf": looping} | {f"{n}.tf": dense for n in range(3)}, "expands"
+    long: Parts = ["# databricks", (" " * 1024, 60 << 10)]
+    yield "root of long files", {f"{n}.tf": long for n in range(20)}, "a root module holds"
+    values: Parts = ["v = [", ("{a=0},", MARKS // 3 - 99), "]\n"]
+    yield "root of dense variables", {"main.tf": looping} | {f"{n}.tfvars": values for n in range(30)}, "a root module holds"
 
 
 def holds(binary: str, case: Case) -> bool:
@@ -187,6 +230,7 @@ def holds(binary: str, case: Case) -> bool:
             Path(directory, file).parent.mkdir(exist_ok=True)
             with Path(directory, file).open("w") as stream:
                 for text, times in [(part, 1) if isinstance(part, str) else part for part in parts]:
+                    text = text.replace("FILE", Path(file).stem)
                     stream.writelines(text * min(4096, times - done) for done in range(0, times, 4096))
         command = ["bash", "-c", CAPPED, binary, "check", "--cloud", "aws", next(iter(files))]
         child = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
@@ -204,7 +248,7 @@ def main() -> None:
     if "OPTIMISED" not in os.environ:
         subprocess.run(["cargo", "build", "--locked", "--release"], cwd=REPO, check=True)
     binary = os.environ.get("OPTIMISED", str(REPO / "target/release/brickguard"))
-    cases = (case for group in (documents, policies, bundles, specs, sql, terraform) for case in group())
+    cases = (case for group in (documents, policies, bundles, specs, sql, terraform, large_roots) for case in group())
     wanted = (case for case in cases if any(word in case[0] for word in sys.argv[1:] or [""]))
     failed = [case[0] for case in wanted if not holds(binary, case)]
     require(not failed, f"over a cap, or without the message: {failed}")

@@ -9,7 +9,7 @@ use crate::finding::Finding;
 use crate::parallel;
 use crate::render::persona::{self, Persona};
 use crate::render::{self, DIRECTORY, MANIFEST, Templates};
-use crate::source::{Source, may_exist};
+use crate::source::{Source, may_exist, slashed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnDisk {
@@ -80,7 +80,7 @@ impl Generated {
 
     /// The entry for a path from the working directory.
     pub fn file(&self, path: &Path) -> Option<&File> {
-        self.files.get(&path.strip_prefix(&self.directory).ok()?.to_str()?.replace('\\', "/"))
+        self.files.get(&slashed(path.strip_prefix(&self.directory).ok()?))
     }
 
     /// The files that differ from what the spec generates, each with its path from the working directory.

@@ -41,7 +41,7 @@ pub fn parse_embedded(text: &str, written: &Span) -> Result<Parsed, Finding> {
 
 fn parse_located(text: &str, locate: impl Fn(Range<usize>) -> Span) -> Result<Parsed, Finding> {
     if text.len() > limits::VALUES && values(text) > limits::VALUES {
-        return Err(limits::too_many_values(&locate(0..0), limits::VALUES));
+        return Err(limits::too_many(&locate(0..0), limits::VALUES, "values"));
     }
     let ast = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &STRICT).map_err(|error| {
         let span = locate(error.range().start..error.range().end);

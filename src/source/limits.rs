@@ -14,6 +14,10 @@ pub const EXPANSION_BYTES: usize = 192 << 20;
 pub const VALUES: usize = 2_000_000;
 /// Commas, dots, brackets and `=` in one HCL file.
 pub const HCL_MARKS: usize = 1_000_000;
+/// Words and operators in one HCL file.
+pub const HCL_WORDS: usize = 3_000_000;
+/// Both together in a Terraform root module, with the modules that it calls and its `.tfvars` files.
+pub const MODULE_TOKENS: usize = 6_000_000;
 /// Tokens of one SQL statement.
 pub const SQL_TOKENS: usize = 5_000_000;
 /// One rendering of a project's own template.
@@ -35,8 +39,8 @@ pub fn too_deep(span: &Span) -> Finding {
     Finding::new(Rule::Syntax, span, format!("nested more than {NESTING} levels deep, which is the limit"))
 }
 
-pub fn too_many_values(span: &Span, limit: usize) -> Finding {
-    Finding::new(Rule::Syntax, span, format!("the file holds more than {limit} values, which is the limit"))
+pub fn too_many(span: &Span, limit: usize, what: &str) -> Finding {
+    Finding::new(Rule::Syntax, span, format!("the file holds more than {limit} {what}, which is the limit"))
         .help("split it")
 }
 

@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         }
         self.nodes += 1;
         if self.nodes > limits::VALUES {
-            return Err(limits::too_many_values(&self.span(bytes), limits::VALUES));
+            return Err(limits::too_many(&self.span(bytes), limits::VALUES, "values"));
         }
         let (node, anchor) = match event {
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, bytes, depth),

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{self, Block, Config, ends_with, identity};
+use super::config::{Config, ends_with, identity};
 use super::eval::Scope;
 use super::modules::Evaluator;
+use super::parse::Tally;
+use super::syntax::{Attribute, Block};
 use super::value::{Fields, Val};
 use crate::finding::Finding;
 use crate::source::{Files, absolute, json, path_from, slashed};
@@ -19,7 +21,7 @@ impl Case {
     /// Whether each variable of the module has a value.
     pub fn is_complete(&self, root: &Config) -> bool {
         let is_given = |variable: &Block| self.inputs.contains_key(variable.labels[0].as_str());
-        root.of_kind("variable").all(|(_, variable)| is_given(variable) || variable.literal("default").is_some())
+        root.of_kind("variable").all(|(_, variable)| is_given(variable) || variable.attributes.contains_key("default"))
     }
 }
 
@@ -36,16 +38,16 @@ fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
     rank.filter(|_| path.parent().map(identity) == Some(identity(&root.directory)))
 }
 
-pub fn read(path: &Path, files: &Files) -> Result<Fields, Finding> {
+pub fn read(path: &Path, files: &Files, tally: &mut Tally) -> Result<Fields, Finding> {
     let values = files.read(path).and_then(|source| {
         if source.extension() == "json" {
             let root = json::parse(&source)?.documents.pop();
             return Ok(root.and_then(|root| Val::from_node(&root).fields().ok().cloned()).unwrap_or_default());
         }
         let (file, nothing, configs) =
-            (config::parse(&source, &mut Vec::new())?, Config::default(), Default::default());
+            (tally.admit(&source)?.body(&mut Vec::new())?, Config::default(), Default::default());
         let mut evaluator = Evaluator::new(&nothing, &configs, files);
-        let value = |(name, attribute): (&String, &config::Attribute)| {
+        let value = |(name, attribute): (&String, &Attribute)| {
             (name.into(), (attribute.key.clone(), evaluator.attribute(attribute, &Scope::new(0, &attribute.key))))
         };
         Ok(file.attributes.iter().map(value).collect())
@@ -68,8 +70,9 @@ pub fn of(root: &Config, files: &[(&PathBuf, &Fields)], base: &Path) -> Vec<Case
     let named: Vec<_> =
         named.into_iter().filter(|(_, values)| values.keys().any(|name| declares(name).is_some())).collect();
     // Without a file that gives a required variable, nobody can apply the module, so that is no case.
-    let is_required =
-        |name: &str| !shared.contains_key(name) && declares(name).is_some_and(|v| v.literal("default").is_none());
+    let is_required = |name: &str| {
+        !shared.contains_key(name) && declares(name).is_some_and(|v| !v.attributes.contains_key("default"))
+    };
     let stands_alone = !named.iter().flat_map(|(_, values)| values.keys()).any(|name| is_required(name));
     let case = |&(path, values): &(&PathBuf, &Fields)| Case {
         name: Some(name(path)),

@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use hcl_edit::expr::{
-    BinaryOp, BinaryOperator, Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator, UnaryOperator,
-};
-use hcl_edit::{Decorated, Ident};
+use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 
-use super::config::{self, Attribute};
 use super::modules::Evaluator;
+use super::syntax::{Attribute, Call, Comprehension, Expr, Form, Loop, Step};
 use super::types::Type;
 use super::value::{Data, Fields, Outcome, Seq, Stop, Val, error, unknown};
 use crate::source::{Source, Span, Text, limits};
@@ -32,18 +29,12 @@ impl Scope {
         inner
     }
 
-    /// One scope for each turn of `for key, value in collection`.
-    pub fn turns(&self, key: Option<&Decorated<Ident>>, value: &Ident, collection: &Val) -> Outcome<Vec<Self>> {
-        let turn = |(k, v)| self.with(key.map(|key| (key.as_str(), k)).into_iter().chain([(value.as_str(), v)]));
-        Ok(collection.pairs()?.into_iter().map(turn).collect())
-    }
-
     fn get(&self, name: &str) -> Option<&Val> {
         self.bound.iter().rev().find(|(bound, _)| bound == name).map(|(_, val)| val)
     }
 
-    pub fn span(&self, part: &impl hcl_edit::Span) -> Span {
-        config::span(&self.source, part)
+    pub fn span(&self, part: &Expr) -> Span {
+        part.span(&self.source)
     }
 }
 
@@ -55,7 +46,7 @@ impl Evaluator<'_> {
     }
 
     /// Fails only where Terraform would. An unknown part is a value, so that the rest stays known.
-    pub fn eval(&mut self, expression: &Expression, scope: &Scope) -> Outcome {
+    pub fn eval(&mut self, expression: &Expr, scope: &Scope) -> Outcome {
         let span = scope.span(expression);
         match self.deeper(|this| this.compute(expression, scope, &span)) {
             Err(stop @ Stop::Unknown(_)) => Ok(stop.at(&span)),
@@ -75,54 +66,67 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn compute(&mut self, expression: &Expression, scope: &Scope, span: &Span) -> Outcome {
-        let data = match expression {
-            Expression::Null(_) => Data::Null,
-            Expression::Bool(flag) => Data::Bool(*flag.value()),
-            Expression::Number(number) => Data::Number(number.as_f64().unwrap_or(f64::NAN)),
-            Expression::String(text) => self.spend(text.len()).map(|()| Data::text(text.value()))?,
-            Expression::Array(items) => Data::seq(Seq::Tuple, self.each(items.iter(), scope)?),
-            Expression::Object(object) => {
-                let mut fields = Fields::new();
-                for (key, value) in object.iter() {
-                    let name = match key {
-                        ObjectKey::Ident(_) | ObjectKey::Expression(Expression::Null(_)) => {
-                            scope.span(key).text().trim_matches('"').into()
-                        }
-                        ObjectKey::Expression(name) => (*self.eval(name, scope)?.text()?).into(),
+    fn compute(&mut self, expression: &Expr, scope: &Scope, span: &Span) -> Outcome {
+        let data = match &expression.form {
+            Form::Null => Data::Null,
+            Form::Bool(flag) => Data::Bool(*flag),
+            Form::Number(number) => Data::Number(*number),
+            Form::Written => self.spend(span.range().len()).map(|()| Data::text(expression.written(&scope.source)))?,
+            Form::Str(text) => self.spend(text.len()).map(|()| Data::text(text))?,
+            Form::Array(items) => Data::seq(Seq::Tuple, self.each(items, scope)?),
+            Form::Object(entries) => {
+                let mut fields = Vec::with_capacity(entries.len());
+                for (key, value) in entries {
+                    let name: Text = match key.form {
+                        Form::Written => key.written(&scope.source).into(),
+                        _ => (*self.eval(key, scope)?.text()?).into(),
                     };
-                    fields.insert(name, (scope.span(key), self.eval(value.expr(), scope)?));
+                    self.spend(32 + name.len())?;
+                    fields.push((name, (scope.span(key), self.eval(value, scope)?)));
                 }
-                Data::object(fields)
+                let mut exact = Fields::with_capacity(fields.len());
+                exact.extend(fields);
+                Data::object(exact)
             }
-            Expression::StringTemplate(template) => return self.template(template, scope, span),
-            Expression::HeredocTemplate(heredoc) => return self.template(&heredoc.template, scope, span),
-            Expression::Parenthesis(inner) => return self.eval(inner.inner(), scope),
-            Expression::Variable(_) => return self.traversal(expression, &[], scope, span),
-            Expression::Traversal(path) => return self.traversal(&path.expr, &path.operators, scope, span),
-            Expression::Conditional(choice) => {
-                return match self.eval(&choice.cond_expr, scope)?.flag()? {
-                    true => self.choose(&choice.true_expr, &choice.false_expr, scope),
-                    false => self.choose(&choice.false_expr, &choice.true_expr, scope),
+            Form::Template(template) => return self.template(template, scope, span),
+            Form::Parenthesis(inner) => return self.eval(inner, scope),
+            Form::Variable(_) => return self.traversal(expression, &[], scope, span),
+            Form::Traversal(path) => return self.traversal(&path.0, &path.1, scope, span),
+            Form::Conditional(choice) => {
+                let [condition, then, other] = &**choice;
+                return match self.eval(condition, scope)?.flag()? {
+                    true => self.choose(then, other, scope),
+                    false => self.choose(other, then, scope),
                 };
             }
-            Expression::FuncCall(call) => return self.call(call, scope, span),
-            Expression::UnaryOp(operation) => match (operation.operator.value(), self.eval(&operation.expr, scope)?) {
-                (UnaryOperator::Neg, val) => Data::Number(0.0 - val.number()?),
-                (UnaryOperator::Not, val) => Data::Bool(!val.flag()?),
-            },
-            Expression::BinaryOp(operation) => self.binary(operation, scope)?,
-            Expression::ForExpr(comprehension) => self.comprehension(comprehension, scope)?,
+            Form::Call(call) => return self.call(call, scope, span),
+            Form::Unary(UnaryOperator::Neg, inner) => Data::Number(0.0 - self.eval(inner, scope)?.number()?),
+            Form::Unary(UnaryOperator::Not, inner) => Data::Bool(!self.eval(inner, scope)?.flag()?),
+            Form::Binary(operator, operands) => self.binary(*operator, operands, scope)?,
+            Form::For(comprehension) => self.comprehension(comprehension, scope)?,
         };
         Ok(data.at(span))
     }
 
-    fn each<'e>(&mut self, expressions: impl Iterator<Item = &'e Expression>, scope: &Scope) -> Outcome<Vec<Val>> {
-        expressions.map(|expression| self.eval(expression, scope)).collect()
+    fn each(&mut self, expressions: &[Expr], scope: &Scope) -> Outcome<Vec<Val>> {
+        expressions.iter().map(|expression| self.eval(expression, scope)).collect()
+    }
+
+    /// Does `work` in the scope of each turn of a loop.
+    pub fn each_turn(
+        &mut self,
+        over: &Loop,
+        scope: &Scope,
+        mut work: impl FnMut(&mut Self, &Scope) -> Outcome<()>,
+    ) -> Outcome<()> {
+        self.eval(&over.collection, scope)?.pairs()?.try_for_each(|(key, value)| {
+            self.spend(32)?;
+            work(self, &scope.with(over.key.as_deref().zip(Some(key)).into_iter().chain([(&*over.value, value)])))
+        })
     }
 
     /// The branch not taken still has a say in the type of the result.
-    fn choose(&mut self, taken: &Expression, other: &Expression, scope: &Scope) -> Outcome {
+    fn choose(&mut self, taken: &Expr, other: &Expr, scope: &Scope) -> Outcome {
         let val = self.eval(taken, scope)?;
         match self.eval(other, scope) {
             Ok(other) if !other.is_null() && other.known().is_ok() => {
@@ -133,12 +137,11 @@ impl Evaluator<'_> {
         }
     }
 
-    fn binary(&mut self, operation: &BinaryOp, scope: &Scope) -> Outcome<Data> {
+    fn binary(&mut self, operator: BinaryOperator, [left, right]: &[Expr; 2], scope: &Scope) -> Outcome<Data> {
         use BinaryOperator::{And, Div, Eq, Greater, GreaterEq, Less, LessEq, Minus, Mod, Mul, NotEq, Or, Plus};
-        let operator = *operation.operator.value();
-        let left = self.eval(&operation.lhs_expr, scope)?;
+        let left = self.eval(left, scope)?;
         let decides = |val: &Val| matches!((operator, val.flag()), (And, Ok(false)) | (Or, Ok(true)));
-        let right = if decides(&left) { left.clone() } else { self.eval(&operation.rhs_expr, scope)? };
+        let right = if decides(&left) { left.clone() } else { self.eval(right, scope)? };
         if decides(&right) {
             return Ok(Data::Bool(operator == Or));
         }
@@ -161,26 +164,27 @@ impl Evaluator<'_> {
         }
     }
 
-    fn comprehension(&mut self, comprehension: &ForExpr, scope: &Scope) -> Outcome<Data> {
-        let ForExpr { intro, key_expr, value_expr, grouping, cond, .. } = comprehension;
-        let collection = self.eval(&intro.collection_expr, scope)?;
+    fn comprehension(&mut self, comprehension: &Comprehension, scope: &Scope) -> Outcome<Data> {
+        let Comprehension { over, key, value, groups: grouping, condition } = comprehension;
         let (mut items, mut groups) = (Vec::new(), std::collections::BTreeMap::<Text, (Span, Vec<Val>)>::new());
-        for turn in scope.turns(intro.key_var.as_ref(), &intro.value_var, &collection)? {
-            self.spend(32)?;
-            if let Some(condition) = cond
-                && !self.eval(&condition.expr, &turn)?.flag()?
+        self.each_turn(over, scope, |this, turn| {
+            if let Some(condition) = condition
+                && !this.eval(condition, turn)?.flag()?
             {
-                continue;
+                return Ok(());
             }
-            let val = self.eval(value_expr, &turn)?;
-            let Some(key_expr) = key_expr else {
-                items.push(val);
-                continue;
-            };
-            let key = self.eval(key_expr, &turn)?;
-            groups.entry((*key.text()?).into()).or_insert((key.span, Vec::new())).1.push(val);
-        }
-        if key_expr.is_none() {
+            let val = this.eval(value, turn)?;
+            match key.as_ref().map(|key| this.eval(key, turn)).transpose()? {
+                Some(key) => {
+                    let name: Text = (*key.text()?).into();
+                    this.spend(name.len())?;
+                    groups.entry(name).or_insert((key.span, Vec::with_capacity(1))).1.push(val);
+                }
+                None => items.push(val),
+            }
+            Ok(())
+        })?;
+        if key.is_none() {
             return Ok(Data::seq(Seq::Tuple, items));
         }
         let field = |(key, (span, mut group)): (Text, (Span, Vec<Val>))| match group.len() {
@@ -191,19 +195,19 @@ impl Evaluator<'_> {
         groups.into_iter().map(field).collect::<Outcome<_>>().map(Data::object)
     }
 
-    fn traversal(&mut self, root: &Expression, steps: &[Step], scope: &Scope, span: &Span) -> Outcome {
-        let Some(name) = root.as_variable() else {
+    fn traversal(&mut self, root: &Expr, steps: &[Step], scope: &Scope, span: &Span) -> Outcome {
+        let Form::Variable(name) = &root.form else {
             let val = self.eval(root, scope)?;
             return self.follow(val, steps, scope, span);
         };
         if let Some(val) = scope.get(name) {
             return self.follow(val.clone(), steps, scope, span);
         }
-        let used = if name.as_str() == "data" { 2 } else { 1 };
-        let mut reference = name.as_str().to_owned();
+        let used = if &**name == "data" { 2 } else { 1 };
+        let mut reference = name.to_string();
         for at in 0..used {
-            match steps.get(at).map(Decorated::value) {
-                Some(TraversalOperator::GetAttr(part)) => reference.extend([".", part.as_str()]),
+            match steps.get(at) {
+                Some(Step::Name(part)) => reference.extend([".", part.as_str()]),
                 _ => return unknown(format!("`{reference}` is not declared")),
             }
         }
@@ -212,18 +216,15 @@ impl Evaluator<'_> {
     }
 
     fn follow(&mut self, mut val: Val, mut steps: &[Step], scope: &Scope, span: &Span) -> Outcome {
-        use TraversalOperator::{AttrSplat, FullSplat, GetAttr, Index, LegacyIndex};
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
-            let key = match step.value() {
-                GetAttr(name) => Data::text(name.as_str()).at(span),
-                LegacyIndex(at) => Data::Number(*at.value() as f64).at(span),
-                Index(key) => self.eval(key, scope)?,
-                AttrSplat(_) | FullSplat(_) => {
-                    let is_inside = |next: &&Step| match step.value() {
-                        AttrSplat(_) => matches!(next.value(), GetAttr(_) | LegacyIndex(_)),
-                        _ => true,
-                    };
+            let key = match step {
+                Step::Name(name) => Data::text(name).at(span),
+                Step::Position(at) => Data::Number(*at as f64).at(span),
+                Step::Index(key) => self.eval(key, scope)?,
+                Step::DotSplat | Step::Splat => {
+                    let is_inside =
+                        |next: &&Step| matches!(step, Step::Splat) || matches!(next, Step::Name(_) | Step::Position(_));
                     let (inside, after) = rest.split_at(rest.iter().take_while(is_inside).count());
                     (val, steps) = (self.splat(&val, inside, scope, span)?, after);
                     continue;
@@ -261,16 +262,16 @@ impl Evaluator<'_> {
         part.map_or_else(|| error(format!("`{}` does not exist", span.text())), Ok)
     }
 
-    fn call(&mut self, call: &FuncCall, scope: &Scope, span: &Span) -> Outcome {
-        let name = call.name.name.as_str();
-        if call.name.is_namespaced() {
+    fn call(&mut self, call: &Call, scope: &Scope, span: &Span) -> Outcome {
+        let name = call.name.as_str();
+        if call.is_namespaced {
             return unknown(format!("the function `{name}` belongs to a provider"));
         }
         if matches!(name, "try" | "can") {
-            let found = call.args.iter().find_map(|argument| Some((argument, self.eval(argument, scope).ok()?)));
+            let found = call.arguments.iter().find_map(|argument| Some((argument, self.eval(argument, scope).ok()?)));
             // An unknown part may yet fail, unless the argument only picks a value that is already there.
             if let Some((argument, val)) = &found {
-                let picks = matches!(argument, Expression::Variable(_) | Expression::Traversal(_));
+                let picks = matches!(argument.form, Form::Variable(_) | Form::Traversal(_));
                 if !picks || (matches!(val.data, Data::Unknown(_)) && !super::provider::is_id(val)) {
                     val.decoded.as_deref().filter(|_| picks).map_or_else(|| val.wholly_known(), Ok)?;
                 }
@@ -281,8 +282,8 @@ impl Evaluator<'_> {
                 None => error("every argument of `try` fails"),
             };
         }
-        let mut arguments = self.each(call.args.iter(), scope)?;
-        if call.args.expand_final()
+        let mut arguments = self.each(&call.arguments, scope)?;
+        if call.expands
             && let Some(last) = arguments.pop()
         {
             arguments.extend_from_slice(last.items()?);
@@ -290,5 +291,3 @@ impl Evaluator<'_> {
         self.function(name, &arguments, scope, span)
     }
 }
-
-type Step = Decorated<TraversalOperator>;

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::cases::is_variables;
 use super::config::{Config, ends_with, identity, listing};
+use super::parse::Tally;
 use crate::parallel;
 use crate::source::{Files, normalize};
 
@@ -96,12 +97,13 @@ impl Graph {
         reached
     }
 
-    /// The modules that are called from one that is `wanted`. Those in a circle do not count as calling each other.
-    pub fn called(&self, wanted: fn(&Module) -> bool) -> BTreeSet<usize> {
+    /// The modules that another calls, and those that a found one calls. Those in a circle do not call each other.
+    pub fn called(&self) -> (BTreeSet<usize>, BTreeSet<usize>) {
         let reached: Vec<_> = (0..self.0.len()).map(|at| self.reach(at)).collect();
-        let callers = reached.iter().enumerate().filter(|(by, _)| wanted(&self.0[*by]));
-        let pairs = callers.flat_map(|(by, inner)| inner.iter().map(move |&at| (by, at)));
-        pairs.filter(|(by, at)| !reached[*at].contains(by)).map(|(_, at)| at).collect()
+        let pairs = reached.iter().enumerate().flat_map(|(by, inner)| inner.iter().map(move |&at| (by, at)));
+        let calls = pairs.filter(|(by, at)| !reached[*at].contains(by));
+        let by_found = calls.clone().filter(|&(by, _)| self.0[by].is_found);
+        (calls.map(|(_, at)| at).collect(), by_found.map(|(_, at)| at).collect())
     }
 
     /// The nearest module above a file.
@@ -118,7 +120,8 @@ struct Outline {
 
 impl Module {
     fn outline(&self, files: &Files) -> Outline {
-        let config = Config::read(&self.directory, &self.files, files, |text| text.contains("module"));
+        let config =
+            Config::read(&self.directory, &self.files, files, |text| text.contains("module"), &mut Tally::default());
         let texts = config.problems.iter().map(|problem| &problem.span.source.text);
         let quoted =
             texts.flat_map(|text| text.split('"')).filter(|text| text.starts_with("./") || text.starts_with("../"));

@@ -1,21 +1,25 @@
 //! A root module and the instances of the modules it calls. Each name in them is evaluated once, on first use.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::config::{Block, Config, Configs, identity};
+use super::config::{self, Config, Configs, identity};
 use super::eval::Scope;
 use super::provider;
+use super::syntax::{Block, Piece};
 use super::value::{Data, Fields, Outcome, Stop, Val, unknown};
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Source, Span, Spanned, limits};
+use crate::source::{Files, Source, Span, Spanned, limits, normalize, slashed};
 
 pub struct Evaluator<'a> {
     pub files: &'a Files,
     /// What `file` and `templatefile` have read.
     pub sources: FxHashMap<PathBuf, Arc<Source>>,
+    /// Those of them that are templates; `None` for one that is not valid.
+    pub templates: FxHashMap<PathBuf, Option<Rc<[Piece]>>>,
     pub findings: Vec<Finding>,
     /// The values of the root module's variables, from `.tfvars` files.
     pub inputs: Fields,
@@ -42,6 +46,7 @@ impl<'a> Evaluator<'a> {
         Self {
             files,
             sources: FxHashMap::default(),
+            templates: FxHashMap::default(),
             findings: Vec::new(),
             inputs: Fields::new(),
             depth: 0,
@@ -123,9 +128,7 @@ impl<'a> Evaluator<'a> {
         };
         let address = format!("{}{name}", self.instances[instance].prefix);
         match block.kind.as_str() {
-            _ if block.literal("sensitive").and_then(|flag| flag.as_bool()) == Some(true) => {
-                unknown(format!("`{name}` is marked sensitive"))
-            }
+            _ if block.flag("sensitive") == Some(true) => unknown(format!("`{name}` is marked sensitive")),
             "variable" => self.variable(instance, block),
             "output" => match block.attributes.get("value") {
                 Some(value) => Ok(self.attribute(value, &scope)),
@@ -142,9 +145,9 @@ impl<'a> Evaluator<'a> {
     /// As Terraform spells it, from the root module's directory.
     fn module_path(&self, instance: usize) -> String {
         let Some((call, scope)) = &self.instances[instance].call else { return ".".into() };
-        let source = call.literal("source").and_then(|source| source.as_str()).unwrap_or_default();
-        let path = crate::source::normalize(&Path::new(&self.module_path(scope.instance)).join(source));
-        if path.as_os_str().is_empty() { ".".into() } else { path.to_string_lossy().replace('\\', "/") }
+        let source = config::source_path(call).unwrap_or_default();
+        let path = normalize(&Path::new(&self.module_path(scope.instance)).join(source));
+        if path.as_os_str().is_empty() { ".".into() } else { slashed(&path) }
     }
 
     fn variable(&mut self, instance: usize, block: &Block) -> Outcome {
@@ -154,7 +157,7 @@ impl<'a> Evaluator<'a> {
             Some((call, outer)) => call.attributes.get(name).map(|argument| self.attribute(argument, &outer)),
             None => self.inputs.get(name).map(|(_, val)| val.clone()),
         };
-        let nullable = block.literal("nullable").and_then(|flag| flag.as_bool()) != Some(false);
+        let nullable = block.flag("nullable") != Some(false);
         let val = match (given, block.attributes.get("default")) {
             (Some(val), _) if nullable || !val.is_null() => val,
             (_, Some(default)) => self.attribute(default, &scope),
@@ -174,7 +177,7 @@ impl<'a> Evaluator<'a> {
             std::iter::successors(Some(scope.instance), |&at| Some(self.instances[at].call.as_ref()?.1.instance));
         let loops = |config: &&Config| callers.clone().any(|at| std::ptr::eq(self.instances[at].config, *config));
         let Some(config) = config.filter(|config| !loops(config)) else {
-            let source = call.literal("source").and_then(|source| source.as_str()).unwrap_or_default();
+            let source = call.word("source").unwrap_or_default();
             let problem = match config {
                 Some(_) => "calls itself",
                 None if local.is_some() => "has no `.tf` files",

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::config::Block;
 use super::eval::Scope;
 use super::modules::Evaluator;
 use super::provider;
+use super::syntax::Block;
 use super::value::{Data, Fields, Outcome, Seq, Val};
 use crate::source::{Span, Spanned, Text};
 
@@ -35,17 +35,18 @@ impl Evaluator<'_> {
         }
         let Some(for_each) = block.attributes.get("for_each") else { return make(self, "", scope.clone()) };
         let turn = |key, value| scope.with([("each", object([("key", key), ("value", value)], span))]);
-        let pairs = self.attribute(for_each, scope).pairs().and_then(|pairs| {
-            pairs.into_iter().map(|(key, value)| Ok((key.text()?, key, value))).collect::<Outcome<Vec<_>>>()
-        });
+        let pairs = self
+            .attribute(for_each, scope)
+            .pairs()
+            .and_then(|pairs| pairs.map(|(key, value)| Ok((key.text()?, key, value))).collect::<Outcome<Vec<_>>>());
         match pairs {
             Ok(pairs) => {
-                let mut fields = Fields::new();
+                let mut fields = Vec::new();
                 for (name, key, value) in pairs {
                     let made = make(self, &format!("[{}]", serde_json::Value::from(&*name)), turn(key, value))?;
-                    fields.insert((*name).into(), (span.clone(), made));
+                    fields.push(((*name).into(), (span.clone(), made)));
                 }
-                Ok(Data::object(fields).at(span))
+                Ok(Data::object(fields.into_iter().collect()).at(span))
             }
             Err(stop) => {
                 let each = stop.at(span);
@@ -81,9 +82,9 @@ impl Evaluator<'_> {
     /// A block's body in the shape that a plan gives it: each kind of nested block is a list.
     fn arguments(&mut self, block: &Block, scope: &Scope) -> Fields {
         const META: [&str; 6] = ["count", "for_each", "provider", "depends_on", "lifecycle", "timeouts"];
-        let mut fields = Fields::new();
+        let mut fields = Vec::new();
         for (name, attribute) in block.attributes.iter().filter(|(name, _)| !META.contains(&name.as_str())) {
-            fields.insert(name.into(), (attribute.key.clone(), self.attribute(attribute, scope)));
+            fields.push((name.into(), (attribute.key.clone(), self.attribute(attribute, scope))));
         }
         let mut nested = IndexMap::<Text, (&Span, Outcome<Vec<Val>>)>::new();
         for inner in block.blocks.iter().filter(|inner| !META.contains(&inner.makes())) {
@@ -96,9 +97,9 @@ impl Evaluator<'_> {
         }
         for (name, (span, made)) in nested {
             let list = made.map_or_else(|stop| stop.at(span), |made| Data::seq(Seq::List, made).at(span));
-            fields.insert(name, (span.clone(), list));
+            fields.push((name, (span.clone(), list)));
         }
-        fields
+        fields.into_iter().collect()
     }
 
     fn nested(&mut self, block: &Block, scope: &Scope) -> Outcome<Vec<Val>> {
@@ -107,15 +108,14 @@ impl Evaluator<'_> {
         let (Some(content), Some(for_each)) = (content, block.attributes.get("for_each")) else {
             return Ok(vec![Data::object(self.arguments(block, scope)).at(&block.span)]);
         };
-        let iterator = block.literal("iterator").and_then(|name| name.as_variable());
-        let iterator = iterator.map_or(block.makes(), |name| name.as_str());
-        let pairs = self.attribute(for_each, scope).pairs()?;
+        let iterator = block.word("iterator").unwrap_or(block.makes());
+        let collection = self.attribute(for_each, scope);
         let each = |(key, value)| {
             self.spend(256)?;
             let turn = scope.with([(iterator, object([("key", key), ("value", value)], &block.span))]);
             Ok(Data::object(self.arguments(content, &turn)).at(&block.span))
         };
-        pairs.into_iter().map(each).collect()
+        collection.pairs()?.map(each).collect()
     }
 }
 

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::cases::{self, Case};
 use super::config::{Config, Configs};
-use super::graph::Graph;
+use super::graph::{Graph, Module};
 use super::modules::Evaluator;
+use super::parse::Tally;
 use super::provider;
+use super::value::Fields;
 use crate::bundle::Deployment;
 use crate::finding::Finding;
 use crate::parallel;
@@ -49,7 +51,7 @@ pub fn load(inputs: &Inputs, files: &Files, findings: &mut Vec<Finding>) -> Load
     let outside = parallel::map(&inside.remove(&None).unwrap_or_default(), |path| {
         Outside::read(path, found.binary_search(path).is_ok(), files)
     });
-    let (called, called_by_found) = (graph.called(|_| true), graph.called(|caller| caller.is_found));
+    let (called, called_by_found) = graph.called();
     let roots = Roots { graph, inside, outside, called, called_by_found, base: inputs.base, files };
 
     let (mut loaded, mut seen) = (Loaded::default(), rustc_hash::FxHashSet::default());
@@ -72,7 +74,7 @@ struct Outside {
 
 impl Outside {
     fn read(path: &Path, is_found: bool, files: &Files) -> Self {
-        let names = cases::read(path, files).ok().map(|values| values.into_keys().collect());
+        let names = cases::read(path, files, &mut Tally::default()).ok().map(|values| values.keys().cloned().collect());
         Self { path: path.into(), is_found, names }
     }
 
@@ -107,27 +109,29 @@ impl Roots<'_> {
             return None;
         }
         let modules = self.graph.reach(at).into_iter().filter_map(|inner| self.graph.0.get_index(inner));
-        let configs: Configs = modules
-            .map(|(key, module)| (key.clone(), Config::read(&module.directory, &module.files, self.files, |_| true)))
-            .collect();
+        let mut tally = Tally::default();
+        let mut read = |own: &Module| Config::read(&own.directory, &own.files, self.files, |_| true, &mut tally);
+        let configs: Configs = modules.map(|(key, module)| (key.clone(), read(module))).collect();
         let root = configs.get(self.graph.0.get_index(at)?.0)?;
-        let outside: Vec<&Outside> = outside.iter().filter(|file| file.goes_with(root)).collect();
+        let outside: Vec<&Outside> =
+            outside.iter().filter(|file| file.goes_with(root) || file.is_found && tally.is_full()).collect();
         let variables = own.iter().chain(outside.iter().map(|file| &file.path));
         let is_wanted =
             |case: &Case| !is_called || case.is_complete(root) && (is_named_alone || !case.inputs.is_empty());
+        let read =
+            variables.map_while(|path| (!tally.is_full()).then(|| (path, cases::read(path, self.files, &mut tally))));
         (has_found || outside.iter().any(|file| file.is_found))
-            .then(|| self.evaluate(root, &configs, variables, is_wanted))
+            .then(|| self.evaluate(root, &configs, read.collect(), is_wanted))
     }
 
     /// `configs` are the root and the modules below it, and `variables` its `.tfvars` files.
-    fn evaluate<'p>(
+    fn evaluate(
         &self,
         root: &Config,
         configs: &Configs,
-        variables: impl Iterator<Item = &'p PathBuf>,
+        variables: Vec<(&PathBuf, Result<Fields, Finding>)>,
         is_wanted: impl Fn(&Case) -> bool,
     ) -> (Loaded, Vec<Finding>) {
-        let variables: Vec<_> = variables.map(|path| (path, cases::read(path, self.files))).collect();
         let (mut loaded, mut problems) = (Loaded::default(), Vec::new());
         problems.extend(configs.values().flat_map(|config| config.problems.clone()));
         problems.extend(variables.iter().filter_map(|(_, values)| values.as_ref().err().cloned()));
@@ -147,7 +151,11 @@ impl Roots<'_> {
                 loaded.deployments.push(Deployment { target: case.name, host: evaluator.host(), ..deployment });
             }
             loaded.included.extend(evaluator.sources.keys().map(|path| absolute(path)));
-            problems.extend(evaluator.findings);
+            problems.append(&mut evaluator.findings);
+            // Each further case could take as long to say the same.
+            if evaluator.spend(0).is_err() {
+                break;
+            }
         }
         if !loaded.deployments.is_empty() {
             loaded.files.extend(configs.values().flat_map(|config| config.files.clone()));

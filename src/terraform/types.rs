@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hcl_edit::expr::{Expression, ObjectKey, ObjectValue};
-
 use super::eval::Scope;
 use super::modules::Evaluator;
+use super::syntax::{Expr, Form};
 use super::value::{Data, Fields, Keyed, Outcome, Seq, Val, error};
 use crate::source::Text;
 
@@ -150,14 +149,14 @@ impl Type {
 
 impl Evaluator<'_> {
     /// Reads a variable's `type`.
-    pub fn constraint(&mut self, expression: &Expression, scope: &Scope) -> Type {
-        let (name, argument) = match expression {
-            Expression::Variable(name) => (name.as_str(), None),
-            Expression::FuncCall(call) => (call.name.name.as_str(), call.args.get(0)),
+    pub fn constraint(&mut self, expression: &Expr, scope: &Scope) -> Type {
+        let (name, argument) = match &expression.form {
+            Form::Variable(name) => (&**name, None),
+            Form::Call(call) => (call.name.as_str(), call.arguments.first()),
             _ => return Type::Any,
         };
         let mut element = || Box::new(argument.map_or(Type::Any, |inner| self.constraint(inner, scope)));
-        match (name, argument) {
+        match (name, argument.map(|inner| &inner.form)) {
             ("string", _) => Type::String,
             ("number", _) => Type::Number,
             ("bool", _) => Type::Bool,
@@ -165,17 +164,19 @@ impl Evaluator<'_> {
             ("set", _) => Type::Set(element()),
             ("map", _) => Type::Map(element()),
             ("optional", _) => *element(),
-            ("tuple", Some(Expression::Array(items))) => {
+            ("tuple", Some(Form::Array(items))) => {
                 Type::Tuple(items.iter().map(|item| self.constraint(item, scope)).collect())
             }
-            ("object", Some(Expression::Object(attributes))) => {
-                let attribute = |(key, value): (&ObjectKey, &ObjectValue)| {
-                    let optional = value.expr().as_func_call().filter(|call| call.name.name.as_str() == "optional");
-                    let default = optional.map(|call| match call.args.get(1) {
-                        Some(default) => self.eval(default, scope).unwrap_or_else(|stop| stop.at(&scope.span(default))),
-                        None => Data::Null.at(&scope.span(key)),
-                    });
-                    (scope.span(key).text().trim_matches('"').into(), (self.constraint(value.expr(), scope), default))
+            ("object", Some(Form::Object(attributes))) => {
+                let attribute = |(key, value): &(Expr, Expr)| {
+                    let default = match &value.form {
+                        Form::Call(call) if call.name == "optional" => Some(match call.arguments.get(1) {
+                            Some(given) => self.eval(given, scope).unwrap_or_else(|stop| stop.at(&scope.span(given))),
+                            None => Data::Null.at(&scope.span(key)),
+                        }),
+                        _ => None,
+                    };
+                    (key.written(&scope.source).into(), (self.constraint(value, scope), default))
                 };
                 Type::Object(attributes.iter().map(attribute).collect())
             }

@@ -1,8 +1,9 @@
 //! Terraform's values. They are cheap to copy, and each remembers where it was written.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use litemap::LiteMap;
 
 use crate::policy::DEFINITIONS;
 use crate::source::{Entry, Node, Span, Text, Unknown, Value, limits};
@@ -48,8 +49,9 @@ pub enum Keyed {
     Map,
 }
 
-/// Each value with the place of its key, in Terraform's order.
-pub type Fields = BTreeMap<Text, (Span, Val)>;
+/// Each value with the place of its key, in Terraform's order. Most hold two or three, so they lie in one list;
+/// collect a large one rather than insert into it.
+pub type Fields = LiteMap<Text, (Span, Val)>;
 
 /// Why an expression gives no value. `try` recovers from an error only.
 pub enum Stop {
@@ -192,13 +194,12 @@ impl Val {
     }
 
     /// The keys and values that `for` and `for_each` visit.
-    pub fn pairs(&self) -> Outcome<Vec<(Val, Val)>> {
+    pub fn pairs(&self) -> Outcome<Box<dyn Iterator<Item = (Val, Val)> + '_>> {
+        let place = |(at, item): (u32, &Val)| (Data::Number(at.into()).at(&item.span), item.clone());
         Ok(match &self.known()?.data {
-            Data::Seq(Seq::Set, items) => items.iter().map(|item| (item.clone(), item.clone())).collect(),
-            Data::Seq(_, items) => {
-                (0..).zip(&**items).map(|(at, item)| (Data::Number(at.into()).at(&item.span), item.clone())).collect()
-            }
-            _ => self.fields()?.iter().map(|(key, (span, val))| (Data::text(key).at(span), val.clone())).collect(),
+            Data::Seq(Seq::Set, items) => Box::new(items.iter().map(|item| (item.clone(), item.clone()))),
+            Data::Seq(_, items) => Box::new((0..).zip(&**items).map(place)),
+            _ => Box::new(self.fields()?.iter().map(|(key, (span, val))| (Data::text(key).at(span), val.clone()))),
         })
     }
 

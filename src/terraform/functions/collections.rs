@@ -151,10 +151,8 @@ fn position(list: &Val, wanted: &Val) -> Outcome<Option<usize>> {
 
 /// An unknown argument could replace any key, so it makes the whole result unknown.
 fn merge(maps: &[Val]) -> Outcome<Data> {
-    let mut merged = Fields::new();
-    for map in maps.iter().filter(|map| !map.is_null()) {
-        merged.extend(map.fields()?.clone());
-    }
+    let each = maps.iter().filter(|map| !map.is_null()).map(Val::fields).collect::<Outcome<Vec<_>>>()?;
+    let merged: Fields = each.into_iter().flatten().map(|(key, field)| (key.clone(), field.clone())).collect();
     let all_typed = !maps.is_empty() && maps.iter().all(|map| matches!(map.data, Data::Map(Keyed::Map, _)));
     Ok(Data::Map(if all_typed { Keyed::Map } else { Keyed::Object }, Rc::new(merged)))
 }

@@ -4,14 +4,17 @@ mod collections;
 mod strings;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::eval::Scope;
 use super::modules::Evaluator;
+use super::parse::Tally;
+use super::syntax::Piece;
 use super::types;
 use super::value::{Data, Outcome, Stop, Val, error, unknown};
 use crate::finding::{Finding, Rule};
-use crate::source::{Source, Span, escapes, json, may_exist, normalize, repository, yaml};
+use crate::source::{Source, Span, escapes, json, may_exist, normalize, repository, slashed, yaml};
 
 impl Evaluator<'_> {
     pub fn function(&mut self, name: &str, arguments: &[Val], scope: &Scope, span: &Span) -> Outcome {
@@ -35,10 +38,7 @@ impl Evaluator<'_> {
             }
             ("templatefile", [path, variables]) => {
                 let source = self.read(path)?;
-                super::config::require_modest(&source).map_err(|problem| Stop::Unknown(problem.message.clone()))?;
-                let Ok(template) = hcl_edit::parser::parse_template(&source.text) else {
-                    return unknown(format!("{} is not a valid template", source.name()));
-                };
+                let template = self.template_in(&source)?;
                 let names = variables.fields()?.iter().map(|(name, (_, val))| (name.as_str(), val.clone()));
                 self.template(&template, &Scope::new(scope.instance, &whole(&source)).with(names), &whole(&source))?
             }
@@ -85,6 +85,16 @@ impl Evaluator<'_> {
         let source = Arc::clone(&self.sources[&path]);
         self.spend(source.text.len())?;
         Ok(source)
+    }
+
+    fn template_in(&mut self, source: &Arc<Source>) -> Outcome<Rc<[Piece]>> {
+        if !self.templates.contains_key(&source.path) {
+            let file = Tally::default().admit(source).map_err(|problem| Stop::Unknown(problem.message.clone()))?;
+            self.spend(file.weight())?;
+            self.templates.insert(source.path.clone(), file.template().map(Rc::from));
+        }
+        let parsed = self.templates[&source.path].clone();
+        parsed.map_or_else(|| unknown(format!("{} is not a valid template", source.name())), Ok)
     }
 }
 
@@ -153,7 +163,7 @@ fn file_set(directory: &Path, pattern: &str, span: &Span, findings: &mut Vec<Fin
     let failed = |error| Finding::new(Rule::Syntax, span, format!("not every file can be listed: {error}"));
     let walk = walk.filter(|_| may_exist(directory)).flat_map(|entry| entry.map_err(|e| findings.push(failed(e))));
     let names = walk.filter(|entry| entry.path().is_file()).filter_map(|entry| {
-        let name = entry.path().strip_prefix(directory).ok()?.to_string_lossy().replace('\\', "/");
+        let name = slashed(entry.path().strip_prefix(directory).ok()?);
         glob.matched(&name, false).is_whitelist().then(|| Data::text(name).at(span))
     });
     Ok(types::set(names)?.at(span))

@@ -1,0 +1,120 @@
+//! HCL text into blocks and templates, within the limits of size.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use super::syntax::{Block, Expr, Lowering, Template};
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::{Source, Span, limits, malformed};
+
+/// What one root module has read so far, with the modules that it calls and its `.tfvars` files.
+#[derive(Default)]
+pub struct Tally {
+    bytes: u64,
+    tokens: usize,
+}
+
+/// A file that is small enough to parse. The parser takes some hundred bytes for each mark and word.
+pub struct Admitted {
+    source: Arc<Source>,
+    tokens: usize,
+}
+
+impl Tally {
+    pub fn admit(&mut self, source: &Arc<Source>) -> Result<Admitted, Finding> {
+        let (at, (marks, words)) = (Span::start_of(source), marks_and_words(&source.text));
+        for (count, limit, what) in [(marks, limits::HCL_MARKS, "values"), (words, limits::HCL_WORDS, "words")] {
+            if count > limit {
+                return Err(limits::too_many(&at, limit, what));
+            }
+        }
+        self.bytes += source.text.len() as u64;
+        self.tokens += marks + words;
+        if self.is_full() {
+            let size = format!("{} MiB or {} words and marks", limits::FILE_BYTES >> 20, limits::MODULE_TOKENS);
+            let message = format!("with this file a root module holds more than {size}, which is the limit");
+            return Err(Finding::new(Rule::Syntax, &at, message).help("split it into several root modules"));
+        }
+        Ok(Admitted { source: Arc::clone(source), tokens: marks + words })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes > limits::FILE_BYTES || self.tokens > limits::MODULE_TOKENS
+    }
+}
+
+/// An operator counts as a word. Quotes count as letters, so that an empty string is one too.
+fn marks_and_words(text: &str) -> (usize, usize) {
+    const MARK: u8 = 1;
+    const OPERATOR: u8 = 2;
+    const LETTER: u8 = 4;
+    static KINDS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as u8 {
+            b',' | b'.' | b'=' | b'(' | b'[' | b'{' => MARK,
+            b'?' | b'!' | b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>' | b'&' | b'|' => OPERATOR,
+            b'"' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | 128.. => LETTER,
+            _ => 0,
+        })
+    });
+    let (kinds, mut marks, mut words, mut before) = (&*KINDS, 0, 0, 0);
+    for kind in text.bytes().map(|byte| kinds[usize::from(byte)]) {
+        marks += usize::from(kind & MARK);
+        words += usize::from(kind & (OPERATOR | LETTER & !before) != 0);
+        before = kind;
+    }
+    (marks, words)
+}
+
+impl Admitted {
+    /// Large files take turns, so that a second core does not double the memory.
+    fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
+        static LARGE: Mutex<()> = Mutex::new(());
+        let _turn = (self.tokens > limits::HCL_MARKS / 4).then(|| LARGE.lock());
+        work()
+    }
+
+    /// About the bytes that it takes once it is parsed.
+    pub fn weight(&self) -> usize {
+        self.tokens * size_of::<Expr>()
+    }
+
+    pub fn template(&self) -> Option<Template> {
+        let parsed = || hcl_edit::parser::parse_template(&self.source.text).ok();
+        self.in_turn(|| Some(Lowering(&self.source).template(&parsed()?, (false, false))))
+    }
+
+    pub fn body(&self, findings: &mut Vec<Finding>) -> Result<Block, Finding> {
+        self.in_turn(|| body(&self.source, findings))
+    }
+}
+
+/// Terraform lets the later of two equal keys win, and the parser refuses them. So it is shown the later one under
+/// a name of the same length, and the evaluator reads each key from the file.
+fn body(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Finding> {
+    let (mut text, mut stand_ins) = (source.text.clone(), ('A'..='Z').chain('a'..='z'));
+    loop {
+        let error = match hcl_edit::parser::parse_body(&text) {
+            Ok(body) => return Ok(Lowering(source).block(String::new(), Vec::new(), 0..0, body)),
+            Err(error) => error,
+        };
+        let at = error.location().offset();
+        let key = plain_key(&text[text.floor_char_boundary(at)..])
+            .filter(|_| error.message().contains("redefined object key"));
+        let Some((length, letter)) = key.zip(stand_ins.next()) else {
+            let message = format!("not valid HCL: {}", error.message());
+            return Err(malformed(&Span::new(source, at..at), message));
+        };
+        let key = Span::new(source, at..at + length);
+        let name = key.text().trim_matches('"');
+        let finding = Finding::new(Rule::DuplicateKey, &key, format!("`{name}` is written twice, and this one wins"));
+        findings.push(finding.attribute(name).severity(Severity::Warning).help("keep one of them"));
+        text.replace_range(key.range(), &letter.to_string().repeat(length));
+    }
+}
+
+/// The length of the name, or of the string with no escape or interpolation, that starts the text.
+fn plain_key(text: &str) -> Option<usize> {
+    match text.strip_prefix('"') {
+        Some(rest) => rest.find(['"', '\\', '{']).filter(|&end| rest[end..].starts_with('"')).map(|end| end + 2),
+        None => text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').filter(|&end| end > 0),
+    }
+}
