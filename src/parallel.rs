@@ -16,6 +16,15 @@ pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Syn
     items.par_iter().map(&work).collect()
 }
 
+/// As [`map`], and each item is freed as soon as its work is done.
+pub fn consume<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    if items.len() < 2 {
+        return items.into_iter().map(work).collect();
+    }
+    start();
+    items.into_par_iter().map(&work).collect()
+}
+
 /// A result for each run of `size` items.
 pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], size: usize, work: impl Fn(&'a [T]) -> R + Sync) -> Vec<R> {
     map(&Vec::from_iter(items.chunks(size)), |chunk| work(chunk))

@@ -14,7 +14,7 @@ pub enum Id {
     /// A file, and an offset in it.
     Written(PathBuf, usize),
     Persona(PathBuf, usize),
-    Resource(PathBuf, usize, String),
+    Resource(PathBuf, Option<usize>, String),
 }
 
 pub struct Entry {

@@ -10,7 +10,7 @@ use super::entry::{Body, Entry, Frame, Id, Namer};
 use crate::finding::{Finding, Rule};
 use crate::policy::Document;
 use crate::project::generated::Generated;
-use crate::project::{Contents, Flags, Held, Inventory, Origin, Project, discover, documents};
+use crate::project::{Contents, Flags, Held, Inventory, Keep, Origin, Project, discover, documents};
 use crate::sku::Skus;
 use crate::source::{Files, absolute, digest};
 
@@ -57,7 +57,7 @@ impl<'a> Side<'a> {
             let personas = own.map_or(&[][..], |generated| &generated.personas);
             let namer = Namer { frame: &frame, project: &project, part: parts.len(), prefix: &prefix, personas };
             let (mut contents, mut written) =
-                Contents::load(&project, &inventory, own, &|held, _| Some(namer.of_file(held, !is_file)));
+                Contents::load(&project, &inventory, own, Keep::All, &|held, _| Some(namer.of_file(held, !is_file)));
             entries.append(&mut written);
             for (at, held) in contents.policies.iter().enumerate() {
                 let id = id(held, &frame, &project, own, &contents);

@@ -7,7 +7,7 @@ use gen_lsp_types::{CompletionItem, CompletionItemKind, Hover, MarkupContent, Ma
 use super::cursor;
 use super::documents::{Documents, range};
 use crate::bundle::Deployment;
-use crate::project::{Contents, Flags, Inventory, Project, discover_open};
+use crate::project::{Contents, Flags, Inventory, Keep, Project, discover_open};
 use crate::sku::{Catalogs, Cloud, NodeType};
 use crate::source::{Files, Span};
 
@@ -60,7 +60,7 @@ fn cloud(word: &Span, inventory: &Inventory, documents: &Documents, flags: &Flag
     let read = |files: &Files| {
         let project = Project::open(inventory.spec.as_deref(), flags, files, &mut Vec::new())?;
         project.declared_cloud(target).or_else(|| {
-            let (contents, _) = Contents::load::<()>(&project, inventory, None, &|_, _| None);
+            let (contents, _) = Contents::load::<()>(&project, inventory, None, Keep::All, &|_, _| None);
             let own = contents.deployments.iter().find(|own| target.is_some() && own.target.as_deref() == target);
             own.and_then(Deployment::cloud).or(contents.host)
         })

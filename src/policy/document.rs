@@ -7,7 +7,7 @@ use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Entry, Map, Node, Span, Text, Value, json, nearest};
 
 const DEFINITION: &str = "definition";
-const FAMILY: &str = "policy_family_id";
+pub const FAMILY: &str = "policy_family_id";
 const OVERRIDES: &str = "policy_family_definition_overrides";
 /// The fields of an API object that hold rules.
 pub const DEFINITIONS: [&str; 2] = [DEFINITION, OVERRIDES];

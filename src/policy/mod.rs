@@ -19,7 +19,7 @@ mod shape;
 pub use cluster::{Cluster, Setting};
 pub use cost::{Ceiling, Cost, rate};
 pub use definition::Policy;
-pub use document::{DEFINITIONS, Document, Families, mentions_rules};
+pub use document::{DEFINITIONS, Document, FAMILY, Families, mentions_rules};
 pub use element::Element;
 pub use guardrails::{Custom, Guardrails};
 pub use membership::{Certainty, Objection};

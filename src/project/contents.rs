@@ -12,7 +12,7 @@ use super::{Held, Origin, Project, documents};
 use crate::bundle::{Bundle, Deployment, PolicyResource};
 use crate::export::Export;
 use crate::finding::{Finding, Report, Rule};
-use crate::policy::{Document, Families};
+use crate::policy::{Document, FAMILY, Families};
 use crate::render::persona::Persona;
 use crate::render::{DIRECTORY, POLICIES_FRAGMENT};
 use crate::sku::Cloud;
@@ -21,6 +21,14 @@ use crate::{parallel, progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
 type Visit<'a, T> = &'a (dyn Fn(Held, &mut Report) -> Option<T> + Sync);
+
+/// Which of Terraform's policies stay in [`Contents::policies`]. The others go to the visitor, root by root.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    All,
+    /// Those that a cluster may name, or that need their family.
+    Needed,
+}
 
 #[derive(Default)]
 pub struct Contents {
@@ -70,6 +78,7 @@ impl Contents {
         project: &Project,
         inventory: &Inventory,
         generated: Option<&Generated>,
+        keep: Keep,
         visit: Visit<T>,
     ) -> (Contents, Vec<T>) {
         let mut contents = Contents::default();
@@ -101,16 +110,27 @@ impl Contents {
             }
         }
         let inputs = terraform::Inputs { found: &modules, around: &inventory.terraform_around, base: &inventory.base };
-        let loaded = terraform::load(&inputs, &files, findings);
+        let host = contents.host;
+        let passed = |deployment: &mut Deployment| match keep {
+            Keep::Needed if deployment.clusters.is_empty() => pass_on(deployment, host, visit),
+            _ => Vec::new(),
+        };
+        let loaded = terraform::load(&inputs, &files, &passed, findings);
         data.retain(|file| loaded.included.is_empty() || !loaded.included.contains(&absolute(&file.path)));
-        contents.deployments.extend(loaded.deployments);
+        let mut kept = Vec::new();
+        for (deployment, visited) in loaded.deployments {
+            contents.deployments.push(deployment);
+            for (report, own) in visited {
+                contents.report.absorb(report);
+                kept.extend(own);
+            }
+        }
         contents.report.checked.files += loaded.files.len() + contents.sql.len() + usize::from(generated.is_some());
 
-        let host = contents.host;
         progress::expect(data.len());
         let batches = parallel::chunks(&data, BATCH, |files| read_batch(files, project, host, visit));
         let (mut fragments, mut waiting, mut lone_families) = (Vec::new(), Vec::new(), Vec::new());
-        let mut kept = Vec::with_capacity(batches.iter().map(|(_, own)| own.len()).sum());
+        kept.reserve_exact(batches.iter().map(|(_, own)| own.len()).sum());
         for (batch, own) in batches {
             contents.report.absorb(batch.report);
             kept.extend(own);
@@ -184,22 +204,17 @@ impl Contents {
             personas.iter().enumerate().map(|(at, p)| ((p.environment.as_str(), p.key.as_str()), at)).collect();
         for (at, deployment) in self.deployments.iter_mut().enumerate() {
             let (resources, deployment) = (std::mem::take(&mut deployment.policies), &*deployment);
-            let hold = |PolicyResource { key, object }: &PolicyResource| {
-                let mut findings = Vec::new();
-                let mut document = Document::of_object(object.clone(), &mut findings);
-                self.families.complete(&mut document);
+            let hold = |resource: PolicyResource| {
+                let (key, mut findings) = (resource.key.clone(), Vec::new());
+                let mut held = Held::of_resource(resource, (Some(at), deployment), self.host, &mut findings);
+                self.families.complete(&mut held.document);
                 let persona = (deployment.target.as_deref().and_then(|target| by_key.get(&(target, key.as_str()))))
-                    .map(|&at| (at, says_the_same(&personas[at], &document)))
+                    .map(|&at| (at, says_the_same(&personas[at], &held.document)))
                     .filter(|&(_, same)| same || key.span.source.path.ends_with(POLICIES_FRAGMENT));
-                let name = document.name().filter(|_| persona.is_none());
-                let held = Held {
-                    subject: name.map_or_else(|| key.value.clone(), String::from),
-                    document,
-                    target: deployment.target.clone(),
-                    host: deployment.cloud().or(self.host),
-                    origin: Origin::Resource { deployment: at, key: key.value.clone(), persona },
-                    has_own_file: false,
-                };
+                if persona.is_some() {
+                    held.subject.clone_from(&key);
+                    held.origin = Origin::Resource { deployment: Some(at), key: key.value, persona };
+                }
                 findings.retain(|finding| match persona {
                     Some((at, true)) => {
                         finding.attribute.as_ref().is_some_and(|path| personas[at].referring.contains(path))
@@ -208,12 +223,26 @@ impl Contents {
                 });
                 (findings.into_iter().map(|finding| held.claim(finding)).collect::<Vec<_>>(), held)
             };
-            for (findings, held) in parallel::map(&resources, hold) {
+            for (findings, held) in parallel::consume(resources, hold) {
                 self.report.findings.extend(findings);
                 self.policies.push(held);
             }
         }
     }
+}
+
+/// Takes the policies that are of no family out of a deployment, for the visitor.
+fn pass_on<T: Send>(deployment: &mut Deployment, host: Option<Cloud>, visit: Visit<T>) -> Vec<(Report, Option<T>)> {
+    let whole = deployment.policies.extract_if(.., |own| own.object.get(FAMILY).is_none()).collect();
+    let visited = parallel::consume(whole, |resource| {
+        let (mut report, mut findings) = (Report::default(), Vec::new());
+        let held = Held::of_resource(resource, (None, deployment), host, &mut findings);
+        report.findings.extend(findings.into_iter().map(|finding| held.claim(finding)));
+        let own = visit(held, &mut report);
+        (report, own)
+    });
+    deployment.policies.shrink_to_fit();
+    visited
 }
 
 /// A family's definition has the same fields as a policy that Databricks would refuse.

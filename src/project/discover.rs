@@ -39,7 +39,7 @@ pub struct Inventory {
     pub snapshots: BTreeSet<PathBuf>,
     /// Where the search started.
     pub starts: BTreeSet<PathBuf>,
-    /// The repository's Terraform files under the same spec, once [`look_around`] has run.
+    /// The other Terraform files of its spec or repository, once [`look_around`] has run.
     pub terraform_around: Vec<PathBuf>,
     /// What paths in names are from: the working directory, unless this is one side of a comparison.
     pub base: PathBuf,
@@ -133,8 +133,9 @@ pub fn look_around(inventories: &mut [Inventory], paths: &[PathBuf]) -> Result<(
     let paths = if paths.is_empty() { std::slice::from_ref(&here) } else { paths };
     for own in inventories {
         let Some(first) = own.files.iter().find(|file| is_terraform(file)) else { continue };
-        let Some(top) = repository(&first.path) else { continue };
-        let region = own.spec.as_deref().and_then(Path::parent).map_or_else(|| top.clone(), absolute);
+        let project = own.spec.as_deref().and_then(Path::parent).map(absolute);
+        let Some(top) = repository(&first.path).or(project.clone()) else { continue };
+        let region = project.unwrap_or_else(|| top.clone());
         if own.whole || !region.starts_with(&top) || paths.iter().any(|path| region.starts_with(absolute(path))) {
             continue;
         }

@@ -1,6 +1,7 @@
 //! A policy in its project.
 
 use super::Project;
+use crate::bundle::{Deployment, PolicyResource};
 use crate::finding::Finding;
 use crate::policy::Document;
 use crate::render::DIRECTORY;
@@ -27,8 +28,8 @@ pub enum Origin {
     /// By its place in [`super::generated::Generated::personas`].
     Persona(usize),
     Resource {
-        /// By its place in [`super::Contents::deployments`].
-        deployment: usize,
+        /// By its place in [`super::Contents::deployments`]; `None` if the policy is not kept there.
+        deployment: Option<usize>,
         key: String,
         /// The persona that it was generated from, and whether it still says the same.
         persona: Option<(usize, bool)>,
@@ -64,6 +65,24 @@ impl Held {
         };
         findings.extend(own.into_iter().map(|finding| held.claim(finding)));
         held
+    }
+
+    /// What goes to `findings` is not yet claimed. `host` is the cloud that the project's other hosts agree on.
+    pub(super) fn of_resource(
+        PolicyResource { key, object }: PolicyResource,
+        (at, deployment): (Option<usize>, &Deployment),
+        host: Option<Cloud>,
+        findings: &mut Vec<Finding>,
+    ) -> Held {
+        let document = Document::of_object(object, findings);
+        Held {
+            subject: document.name().map_or_else(|| key.value.clone(), String::from),
+            document,
+            target: deployment.target.clone(),
+            host: deployment.cloud().or(host),
+            origin: Origin::Resource { deployment: at, key: key.value, persona: None },
+            has_own_file: false,
+        }
     }
 
     /// Names this policy as the finding's subject.

@@ -58,7 +58,7 @@ impl<'a> Library<'a> {
             files: <_>::default(),
         };
         for held in &contents.policies {
-            if let Origin::Resource { deployment, key, .. } = &held.origin {
+            if let Origin::Resource { deployment: Some(deployment), key, .. } = &held.origin {
                 let names = [Some(format!("key {key}").into()), held.document.name(), held.document.id()];
                 library.resources.extend(names.into_iter().flatten().map(|name| ((*deployment, name), held)));
             }

@@ -12,7 +12,7 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use contents::Contents;
+pub use contents::{Contents, Keep};
 pub use discover::{
     Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
     look_around,

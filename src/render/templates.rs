@@ -69,6 +69,10 @@ impl<'a> Templates<'a> {
             return Ok(());
         }
         let (own, mut engine) = (self.own(name)?, self.alone());
+        // Another thread may have been first.
+        if engine.tera.contains_template(name) {
+            return Ok(());
+        }
         engine.has_own |= own.is_some();
         let Engine { tera, has_own } = &mut *engine;
         let mut compile = || tera.add_raw_template(name, own.as_deref().unwrap_or(fallback));

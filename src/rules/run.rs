@@ -13,7 +13,7 @@ use crate::finding::{Finding, Report, Rule};
 use crate::policy::attribute::TAGS;
 use crate::project::generated::{Generated, OnDisk};
 use crate::project::{
-    Contents, Flags, Held, Inventory, Library, Origin, Project, discover, discover_open, look_around,
+    Contents, Flags, Held, Inventory, Keep, Library, Origin, Project, discover, discover_open, look_around,
 };
 use crate::render::DIRECTORY;
 use crate::source::{Day, Files, Span};
@@ -106,13 +106,14 @@ impl Run<'_> {
                 needs_cloud(&held.document.policy.span);
             }
         };
-        let (mut contents, _) = Contents::load::<()>(project, self.inventory, self.judged(), &|held, report| {
-            count(&held, report);
-            let findings = judge(&held, project).into_iter();
-            let is_edited = |own: &Finding| project.flags.for_editing && own.repair.is_some();
-            report.findings.extend(findings.map(|own| if is_edited(&own) { own } else { own.slim() }));
-            None
-        });
+        let (mut contents, _) =
+            Contents::load::<()>(project, self.inventory, self.judged(), Keep::Needed, &|held, report| {
+                count(&held, report);
+                let findings = judge(&held, project).into_iter();
+                let is_edited = |own: &Finding| project.flags.for_editing && own.repair.is_some();
+                report.findings.extend(findings.map(|own| if is_edited(&own) { own } else { own.slim() }));
+                None
+            });
         let mut report = std::mem::take(&mut contents.report);
         report.findings.extend(findings);
         report.checked.projects += contents.bundles.len() + usize::from(self.judged().is_some());

@@ -143,7 +143,8 @@ fn rows(text: &str, cloud: Cloud) -> Result<Vec<NodeType>, (usize, String)> {
         if record.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
             return Err((offset, "the row has more cells than the header; write decimals with a point".into()));
         }
-        if cells.iter().any(|cell| !cell.is_empty()) {
+        // A spreadsheet may add a row of sums.
+        if cells.iter().any(|cell| !cell.is_empty()) && !cells[0].eq_ignore_ascii_case("total") {
             let refuse = |at: usize| (offset, format!("`{}` is not a value for `{}`", cells[at], COLUMNS[at]));
             types.push(row(cells, cloud).map_err(refuse)?);
         }
@@ -195,6 +196,13 @@ mod tests {
             let elsewhere = |id| Cloud::ALL.iter().any(|&c| c != cloud && Catalog::embedded(c).get(id).is_some());
             assert!(catalog.types.len() > 500 && !catalog.types.iter().any(|node| elsewhere(&node.id)));
         }
+    }
+
+    #[test]
+    fn a_row_of_sums_is_no_node_type() {
+        let text = format!("{}\nm5.large,2\nTotal,2\n", COLUMNS.join(","));
+        let read = Catalog::read(&Source::new("x.csv", text), Cloud::Aws).unwrap();
+        assert_eq!(Vec::from_iter(read.types().iter().map(|node| node.id.as_str())), ["m5.large"]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod config;
 mod eval;
 mod functions;
 mod graph;
+mod lower;
 mod modules;
 mod parse;
 mod plan;

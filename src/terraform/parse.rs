@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, LazyLock, Mutex};
 
-use super::syntax::{Block, Expr, Lowering, Template};
+use super::lower::Lowering;
+use super::syntax::{Block, Expr, Template};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Source, Span, limits, malformed};
 

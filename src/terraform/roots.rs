@@ -24,10 +24,13 @@ pub struct Inputs<'a> {
     pub base: &'a Path,
 }
 
+/// Sees each deployment as soon as it is evaluated, on any thread, and may take out what need not be kept.
+type Sift<'a, T> = &'a (dyn Fn(&mut Deployment) -> T + Sync);
+
 #[derive(Default)]
-pub struct Loaded {
-    /// One for each case of each root module that deploys compute.
-    pub deployments: Vec<Deployment>,
+pub struct Loaded<T> {
+    /// One for each case of each root module that deploys compute, with what came of sifting it.
+    pub deployments: Vec<(Deployment, T)>,
     /// The files that count as checked.
     pub files: BTreeSet<PathBuf>,
     /// What `file` and `templatefile` read, by absolute path. Each is checked as part of its resource, and may be no
@@ -36,7 +39,12 @@ pub struct Loaded {
 }
 
 /// Evaluates the modules that the files belong to. A module that another one calls is checked through that call.
-pub fn load(inputs: &Inputs, files: &Files, findings: &mut Vec<Finding>) -> Loaded {
+pub fn load<T: Default + Send>(
+    inputs: &Inputs,
+    files: &Files,
+    sift: Sift<T>,
+    findings: &mut Vec<Finding>,
+) -> Loaded<T> {
     let found = Vec::from_iter(inputs.found.iter().map(|path| normalize(path)).collect::<BTreeSet<_>>());
     let graph = Graph::of(&found, inputs.around, files);
     let ours = Vec::from_iter((0..graph.0.len()).filter(|&at| graph.may_reach(at).any(|own| own.mentions_databricks)));
@@ -52,7 +60,7 @@ pub fn load(inputs: &Inputs, files: &Files, findings: &mut Vec<Finding>) -> Load
         Outside::read(path, found.binary_search(path).is_ok(), files)
     });
     let (called, called_by_found) = graph.called();
-    let roots = Roots { graph, inside, outside, called, called_by_found, base: inputs.base, files };
+    let roots = Roots { graph, inside, outside, called, called_by_found, base: inputs.base, files, sift };
 
     let (mut loaded, mut seen) = (Loaded::default(), rustc_hash::FxHashSet::default());
     for (own, problems) in parallel::map(&ours, |&at| roots.load(at)).into_iter().flatten() {
@@ -85,7 +93,7 @@ impl Outside {
     }
 }
 
-struct Roots<'a> {
+struct Roots<'a, T> {
     graph: Graph,
     /// The `.tfvars` files, by their module.
     inside: BTreeMap<Option<usize>, Vec<PathBuf>>,
@@ -94,11 +102,12 @@ struct Roots<'a> {
     called_by_found: BTreeSet<usize>,
     base: &'a Path,
     files: &'a Files,
+    sift: Sift<'a, T>,
 }
 
-impl Roots<'_> {
+impl<T: Default> Roots<'_, T> {
     /// `None` for a module that is no root, or has nothing to do with the found files.
-    fn load(&self, at: usize) -> Option<(Loaded, Vec<Finding>)> {
+    fn load(&self, at: usize) -> Option<(Loaded<T>, Vec<Finding>)> {
         let (module, is_called) = (&self.graph.0[at], self.called.contains(&at));
         let own = self.inside.get(&Some(at)).map_or(&[][..], Vec::as_slice);
         let outside = if is_called { &[] } else { &self.outside[..] };
@@ -131,7 +140,7 @@ impl Roots<'_> {
         configs: &Configs,
         variables: Vec<(&PathBuf, Result<Fields, Finding>)>,
         is_wanted: impl Fn(&Case) -> bool,
-    ) -> (Loaded, Vec<Finding>) {
+    ) -> (Loaded<T>, Vec<Finding>) {
         let (mut loaded, mut problems) = (Loaded::default(), Vec::new());
         problems.extend(configs.values().flat_map(|config| config.problems.clone()));
         problems.extend(variables.iter().filter_map(|(_, values)| values.as_ref().err().cloned()));
@@ -148,7 +157,9 @@ impl Roots<'_> {
             let deployment = provider::deployment(evaluator.resources());
             let Deployment { policies, clusters, warehouses, .. } = &deployment;
             if policies.len() + clusters.len() + warehouses.len() > 0 {
-                loaded.deployments.push(Deployment { target: case.name, host: evaluator.host(), ..deployment });
+                let mut deployment = Deployment { target: case.name, host: evaluator.host(), ..deployment };
+                let sifted = (self.sift)(&mut deployment);
+                loaded.deployments.push((deployment, sifted));
             }
             loaded.included.extend(evaluator.sources.keys().map(|path| absolute(path)));
             problems.append(&mut evaluator.findings);

@@ -3,10 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hcl_edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, UnaryOperator};
-use hcl_edit::structure::{Body, Structure};
-use hcl_edit::template::{Directive, Element};
-use hcl_edit::{Decorated, Ident};
+use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 use indexmap::IndexMap;
 
 use crate::source::{Source, Span, Text};
@@ -27,7 +24,7 @@ pub struct Attribute {
 
 pub struct Expr {
     pub form: Form,
-    bytes: Range<u32>,
+    pub bytes: Range<u32>,
 }
 
 pub enum Form {
@@ -125,159 +122,4 @@ impl Block {
     pub fn flag(&self, name: &str) -> Option<bool> {
         if let Form::Bool(flag) = self.attributes.get(name)?.expression.form { Some(flag) } else { None }
     }
-}
-
-/// Turns what was parsed from this file into the types above.
-pub struct Lowering<'a>(pub &'a Arc<Source>);
-
-impl Lowering<'_> {
-    pub fn block(&self, kind: String, labels: Vec<String>, opening: Range<usize>, body: Body) -> Block {
-        let span = Span::new(self.0, opening);
-        let mut block = Block { kind, labels, span, attributes: IndexMap::new(), blocks: Vec::new() };
-        for structure in body {
-            match structure {
-                Structure::Attribute(attribute) => {
-                    let (key, expression) = (Span::new(self.0, bytes(&attribute.key)), self.expr(&attribute.value));
-                    block.attributes.insert(attribute.key.as_str().to_owned(), Attribute { key, expression });
-                }
-                Structure::Block(inner) => {
-                    let ident = bytes(&inner.ident);
-                    let opening = ident.start..inner.labels.last().map_or(ident.end, |label| bytes(label).end);
-                    let labels = inner.labels.iter().map(|label| label.as_str().to_owned()).collect();
-                    block.blocks.push(self.block(inner.ident.as_str().to_owned(), labels, opening, inner.body));
-                }
-            }
-        }
-        block
-    }
-
-    fn expr(&self, expression: &Expression) -> Expr {
-        let form = match expression {
-            Expression::Null(_) => Form::Null,
-            Expression::Bool(flag) => Form::Bool(*flag.value()),
-            Expression::Number(number) => Form::Number(number.as_f64().unwrap_or(f64::NAN)),
-            Expression::String(text) if placed(Form::Written, text).written(self.0) == text.as_str() => Form::Written,
-            Expression::String(text) => Form::Str(text.as_str().into()),
-            Expression::Array(items) => Form::Array(items.iter().map(|item| self.expr(item)).collect()),
-            Expression::Object(object) => {
-                let key = |key: &ObjectKey| match key {
-                    ObjectKey::Ident(_) | ObjectKey::Expression(Expression::Null(_)) => placed(Form::Written, key),
-                    ObjectKey::Expression(name) => self.expr(name),
-                };
-                Form::Object(object.iter().map(|(name, value)| (key(name), self.expr(value.expr()))).collect())
-            }
-            Expression::StringTemplate(template) => Form::Template(self.template(template, (false, false))),
-            Expression::HeredocTemplate(heredoc) => Form::Template(self.template(&heredoc.template, (false, false))),
-            Expression::Parenthesis(inner) => Form::Parenthesis(self.expr(inner.inner()).into()),
-            Expression::Variable(name) => Form::Variable(name.as_str().into()),
-            Expression::Traversal(path) => {
-                let steps = path.operators.iter().map(|step| self.step(step)).collect();
-                Form::Traversal((self.expr(&path.expr), steps).into())
-            }
-            Expression::Conditional(choice) => Form::Conditional(
-                [&choice.cond_expr, &choice.true_expr, &choice.false_expr].map(|e| self.expr(e)).into(),
-            ),
-            Expression::FuncCall(call) => Form::Call(Box::new(Call {
-                name: call.name.name.as_str().into(),
-                is_namespaced: call.name.is_namespaced(),
-                arguments: call.args.iter().map(|argument| self.expr(argument)).collect(),
-                expands: call.args.expand_final(),
-            })),
-            Expression::UnaryOp(own) => Form::Unary(*own.operator.value(), self.expr(&own.expr).into()),
-            Expression::BinaryOp(own) => {
-                Form::Binary(*own.operator.value(), [self.expr(&own.lhs_expr), self.expr(&own.rhs_expr)].into())
-            }
-            Expression::ForExpr(own) => Form::For(Box::new(Comprehension {
-                over: self.over(own.intro.key_var.as_ref(), &own.intro.value_var, &own.intro.collection_expr),
-                key: own.key_expr.as_ref().map(|key| self.expr(key)),
-                value: self.expr(&own.value_expr),
-                groups: own.grouping,
-                condition: own.cond.as_ref().map(|condition| self.expr(&condition.expr)),
-            })),
-        };
-        placed(form, expression)
-    }
-
-    fn step(&self, step: &TraversalOperator) -> Step {
-        match step {
-            TraversalOperator::GetAttr(name) => Step::Name(name.as_str().into()),
-            TraversalOperator::LegacyIndex(at) => Step::Position(*at.value()),
-            TraversalOperator::Index(key) => Step::Index(self.expr(key)),
-            TraversalOperator::AttrSplat(_) => Step::DotSplat,
-            TraversalOperator::FullSplat(_) => Step::Splat,
-        }
-    }
-
-    fn over(&self, key: Option<&Decorated<Ident>>, value: &Ident, collection: &Expression) -> Loop {
-        Loop {
-            key: key.map(|key| key.as_str().into()),
-            value: value.as_str().into(),
-            collection: self.expr(collection),
-        }
-    }
-
-    /// `trim` tells whether a `~` just outside the template strips its start, and its end.
-    pub fn template(&self, template: &hcl_edit::template::Template, trim: (bool, bool)) -> Template {
-        let piece = |(at, element): (usize, &Element)| match element {
-            Element::Literal(text) => {
-                let start = at.checked_sub(1).and_then(|at| template.get(at)).map_or(trim.0, |last| strips(last).1);
-                let end = template.get(at + 1).map_or(trim.1, |next| strips(next).0);
-                Piece::Literal(stripped(text, start, end).into())
-            }
-            Element::Interpolation(inner) => Piece::Value(self.expr(&inner.expr)),
-            Element::Directive(directive) => self.directive(directive),
-        };
-        template.iter().enumerate().map(piece).collect()
-    }
-
-    fn directive(&self, directive: &Directive) -> Piece {
-        match directive {
-            Directive::If(choice) => {
-                let (then, other, closing) = (&choice.if_expr, choice.else_expr.as_ref(), choice.endif_expr.strip);
-                let middle = other.map_or(closing, |other| other.strip);
-                let first = self.template(&then.template, (then.strip.strip_end(), middle.strip_start()));
-                let second = other.map(|own| self.template(&own.template, (middle.strip_end(), closing.strip_start())));
-                Piece::If((self.expr(&then.cond_expr), first, second.unwrap_or_default()).into())
-            }
-            Directive::For(repeat) => {
-                let head = &repeat.for_expr;
-                let trim = (head.strip.strip_end(), repeat.endfor_expr.strip.strip_start());
-                let over = self.over(head.key_var.as_ref(), &head.value_var, &head.collection_expr);
-                Piece::For((over, self.template(&head.template, trim)).into())
-            }
-        }
-    }
-}
-
-fn bytes(part: &impl hcl_edit::Span) -> Range<usize> {
-    part.span().unwrap_or_default()
-}
-
-fn placed(form: Form, part: &impl hcl_edit::Span) -> Expr {
-    let Range { start, end } = bytes(part);
-    Expr { form, bytes: start as u32..end as u32 }
-}
-
-/// Whether an element strips the text before it, and the text after it.
-fn strips(element: &Element) -> (bool, bool) {
-    let (opening, closing) = match element {
-        Element::Literal(_) => return (false, false),
-        Element::Interpolation(inner) => (inner.strip, inner.strip),
-        Element::Directive(directive) => match &**directive {
-            Directive::If(choice) => (choice.if_expr.strip, choice.endif_expr.strip),
-            Directive::For(repeat) => (repeat.for_expr.strip, repeat.endfor_expr.strip),
-        },
-    };
-    (opening.strip_start(), closing.strip_end())
-}
-
-/// A `~` reaches no further than the line next to it.
-fn stripped(text: &str, start: bool, end: bool) -> String {
-    let (first, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
-    let mut text = [if start { first.trim_start() } else { first }, rest].concat();
-    if end {
-        let last = text.strip_suffix('\n').unwrap_or(&text).rfind('\n').map_or(0, |at| at + 1);
-        text.truncate(last + text[last..].trim_end().len());
-    }
-    text
 }

@@ -9,7 +9,7 @@ use crate::bundle::walk;
 use crate::export::{self, Export, text};
 use crate::finding::{Finding, Rule, Severity};
 use crate::policy::Values;
-use crate::project::{Contents, Flags, Held, Project, discover};
+use crate::project::{Contents, Flags, Held, Keep, Project, discover};
 use crate::render::DIRECTORY;
 use crate::source::{Files, Node};
 
@@ -22,7 +22,7 @@ pub fn policies(paths: &[PathBuf], flags: &Flags, files: &Files, findings: &mut 
             inventory.files.retain(|file| file.named || !file.path.starts_with(spec.with_file_name(DIRECTORY)));
         }
         let Some(project) = Project::open(None, flags, files, findings) else { continue };
-        let (contents, written) = Contents::load(&project, &inventory, None, &|held, _| Some(held));
+        let (contents, written) = Contents::load(&project, &inventory, None, Keep::All, &|held, _| Some(held));
         // The rest is about the policies that were found, and `check` reports it.
         let about_reading = |finding: Finding| match finding.rule {
             Rule::Syntax | Rule::BundleInvalid => Some(finding),

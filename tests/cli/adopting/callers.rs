@@ -87,3 +87,25 @@ fn a_call_through_a_link_counts() {
     std::os::unix::fs::symlink("../modules/p", sandbox.path("live/p")).unwrap();
     assert_eq!(target(&sandbox, "modules/p"), Value::Null);
 }
+
+#[test]
+fn outside_git_the_spec_marks_where_callers_are_looked_for() {
+    let spec = ("brickguard.yml", "version: 1\ncloud: aws\n");
+    let sandbox = repository("default = 30", &[("live/main.tf", &call("../modules/p", "240")), spec]);
+    std::fs::remove_dir_all(sandbox.path(".git")).unwrap();
+    ["modules/p", "-C modules/p"].iter().for_each(|named| assert_eq!(target(&sandbox, named), Value::Null));
+}
+
+#[test]
+fn a_policy_is_judged_the_same_with_or_without_a_cluster_in_its_root() {
+    let sandbox = repository("default = 240", &[("modules/p/envs/a.tfvars", "idle = 90\n")]);
+    sandbox.edit("modules/p/main.tf", "  definition", "  name = \"P\"\n  max_clusters_per_user = 0\n  definition");
+    let of_policy = || {
+        let run = check(&sandbox, "").exits(1);
+        assert_eq!(run.json()["checked"]["policies"], 2);
+        Vec::from_iter(run.findings().into_iter().filter(|finding| finding["subject"] == "P"))
+    };
+    let alone = of_policy();
+    sandbox.write("modules/p/more.tf", "resource \"databricks_cluster\" \"c\" {}");
+    assert_eq!((alone.len(), alone), (4, of_policy()));
+}

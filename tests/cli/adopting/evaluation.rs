@@ -13,7 +13,8 @@ fn load(files: &[(&str, &str)]) -> (Vec<Deployment>, Vec<Finding>) {
     let found = files.iter().map(|(name, _)| sandbox.path(name)).filter(|path| terraform::is_terraform(path));
     let mut findings = Vec::new();
     let inputs = terraform::Inputs { found: &found.collect::<Vec<_>>(), around: &[], base: &sandbox.path("") };
-    (terraform::load(&inputs, &Files::default(), &mut findings).deployments, findings)
+    let loaded = terraform::load(&inputs, &Files::default(), &|_| (), &mut findings);
+    (loaded.deployments.into_iter().map(|(deployment, ())| deployment).collect(), findings)
 }
 
 fn policy(definition: &str) -> String {

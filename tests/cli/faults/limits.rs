@@ -64,6 +64,7 @@ fn an_input_past_a_limit_is_refused() {
         ("p.yml", format!("a0: &a0 x\n{aliases}")),
         ("p.json", format!("[{}0]", "0,".repeat(4_000_000))),
         ("main.tf", format!("# databricks\na = [{}0]", "0,".repeat(4_000_000))),
+        ("main.tf", format!("# databricks\na = [{}0]", ("1+".repeat(99) + "1,").repeat(16_000))),
         ("brickguard.yml", format!("version: 1\ncloud: aws\nenvironments:\n{environments}tags:\n{tags}")),
     ] {
         Sandbox::with(&[(name, &text)]).run(&format!("check {name}")).exits(1).says("the limit");
@@ -104,4 +105,25 @@ fn terraform_counts_blocks_and_directives_towards_its_depth() {
     };
     sandbox.write("main.tf", (0..130).map(cluster).collect::<String>());
     assert_eq!(sandbox.check("").exits(1).json()["checked"]["clusters"], 130);
+}
+
+#[test]
+fn a_root_module_is_limited_with_its_modules_and_variables_files() {
+    let policy = "resource \"databricks_cluster_policy\" \"p\" { definition = \"{}\" }\n";
+    let call = "module \"m\" { source = \"./m\" }\n";
+    let filler = format!("# {}\n", "a ".repeat(2_100_000));
+    for last in ["c.tf", "m/c.tf", "c.tfvars"] {
+        let files = [("main.tf", call), ("m/main.tf", policy), ("a.tf", &filler), ("b.tf", &filler), (last, &filler)];
+        let run = Sandbox::with(&files).check("--cloud aws").exits(1).says("a root module holds more than");
+        assert_eq!(run.places().len(), 1, "{last}");
+        assert_eq!(run.only("syntax")["file"], last);
+    }
+}
+
+#[test]
+fn a_root_module_is_refused_at_its_first_case_past_a_limit() {
+    let body = format!("count = var.n\nname = \"{}\"", "x".repeat(999_999));
+    let main = format!("variable \"n\" {{}}\nresource \"databricks_cluster_policy\" \"p\" {{\n{body}\n}}\n");
+    let sandbox = Sandbox::with(&[("main.tf", &main), ("a.tfvars", "n = 999"), ("b.tfvars", "n = 1")]);
+    assert_eq!(sandbox.check("--cloud aws").exits(1).says("expands to more than").rules(), ["syntax"]);
 }
