@@ -116,6 +116,14 @@ def bundle(root: Path, count: int, rng: random.Random, targets: int = 3) -> None
         write(root / f"resources/{first}.yml", {"resources": {"jobs": jobs}})
 
 
+def bundled(root: Path, count: int, rng: random.Random) -> None:
+    """Policies as the resources of one bundle."""
+    write(root / "databricks.yml", {"bundle": {"name": "bench"}, "include": ["resources/*.yml"]})
+    for first in range(0, count, 20):
+        own = {f"p{n}": {"name": f"p{n}", "definition": policy(rng)} for n in range(count)[first:][:20]}
+        write(root / f"resources/{first}.yml", {"resources": {"cluster_policies": own}})
+
+
 def ten_targets(root: Path, count: int, rng: random.Random) -> None:
     bundle(root, count, rng, targets=10)
 
@@ -133,9 +141,10 @@ def sql(root: Path, count: int, rng: random.Random) -> None:
 
 
 def terraform(root: Path, count: int, rng: random.Random, per_root: int = 1000) -> None:
-    """A root module for each thousand policies."""
+    """A root module for each thousand policies, with a cluster that uses the first."""
     for first in range(0, count, per_root):
-        write(root / f"m{first // per_root}/main.tf", 'variable "domain" { default = "sales" }\n')
+        user = f'resource "databricks_cluster" "c" {{ policy_id = databricks_cluster_policy.p{first}.id }}\n'
+        write(root / f"m{first // per_root}/main.tf", 'variable "domain" { default = "sales" }\n' + user)
     tag = '{ "custom_tags.domain" = { type = "fixed", value = var.domain } }'
     for first in range(0, count, 20):
         blocks = [

@@ -44,6 +44,7 @@ CASES: list[tuple[Maker, list[str]]] = [
     ),
     (inputs.bundle, [CHECK, "resolve -t t0"]),
     (inputs.ten_targets, [CHECK]),
+    (inputs.bundled, [CHECK]),
     (inputs.sql, [CHECK]),
     (inputs.terraform, [CHECK]),
     (inputs.one_root, [CHECK]),

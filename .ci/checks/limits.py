@@ -230,8 +230,8 @@ def holds(binary: str, case: Case) -> bool:
             Path(directory, file).parent.mkdir(exist_ok=True)
             with Path(directory, file).open("w") as stream:
                 for text, times in [(part, 1) if isinstance(part, str) else part for part in parts]:
-                    text = text.replace("FILE", Path(file).stem)
-                    stream.writelines(text * min(4096, times - done) for done in range(0, times, 4096))
+                    own = text.replace("FILE", Path(file).stem)
+                    stream.writelines(own * min(4096, times - done) for done in range(0, times, 4096))
         command = ["bash", "-c", CAPPED, binary, "check", "--cloud", "aws", next(iter(files))]
         child = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
         _, status, usage = os.wait4(child.pid, 0)

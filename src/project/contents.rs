@@ -8,27 +8,19 @@ use rustc_hash::FxHashMap;
 use super::bundles::{self, Bundles};
 use super::discover::{File, Inventory, has_extension};
 use super::generated::{Generated, OnDisk};
-use super::{Held, Origin, Project, documents};
-use crate::bundle::{Bundle, Deployment, PolicyResource};
+use super::resources::{Keep, pass_on};
+use super::{Held, Project, documents};
+use crate::bundle::{Bundle, Deployment};
 use crate::export::Export;
 use crate::finding::{Finding, Report, Rule};
-use crate::policy::{Document, FAMILY, Families};
-use crate::render::persona::Persona;
+use crate::policy::{Document, Families};
 use crate::render::{DIRECTORY, POLICIES_FRAGMENT};
 use crate::sku::Cloud;
-use crate::source::{Entry, Node, Source, Span, Spanned, Text, absolute};
+use crate::source::{Node, Source, Span, Spanned, Text, absolute};
 use crate::{parallel, progress, terraform};
 
 /// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
-type Visit<'a, T> = &'a (dyn Fn(Held, &mut Report) -> Option<T> + Sync);
-
-/// Which of Terraform's policies stay in [`Contents::policies`]. The others go to the visitor, root by root.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
-    All,
-    /// Those that a cluster may name, or that need their family.
-    Needed,
-}
+pub(super) type Visit<'a, T> = &'a (dyn Fn(Held, &mut Report) -> Option<T> + Sync);
 
 #[derive(Default)]
 pub struct Contents {
@@ -112,8 +104,8 @@ impl Contents {
         let inputs = terraform::Inputs { found: &modules, around: &inventory.terraform_around, base: &inventory.base };
         let host = contents.host;
         let passed = |deployment: &mut Deployment| match keep {
-            Keep::Needed if deployment.clusters.is_empty() => pass_on(deployment, host, visit),
-            _ => Vec::new(),
+            Keep::Needed => pass_on(deployment, host, visit),
+            Keep::All => Vec::new(),
         };
         let loaded = terraform::load(&inputs, &files, &passed, findings);
         data.retain(|file| loaded.included.is_empty() || !loaded.included.contains(&absolute(&file.path)));
@@ -197,52 +189,6 @@ impl Contents {
             self.policies.push(held);
         }
     }
-
-    fn hold_resources(&mut self, generated: Option<&Generated>) {
-        let personas = generated.map_or(&[][..], |generated| &generated.personas);
-        let by_key: FxHashMap<_, _> =
-            personas.iter().enumerate().map(|(at, p)| ((p.environment.as_str(), p.key.as_str()), at)).collect();
-        for (at, deployment) in self.deployments.iter_mut().enumerate() {
-            let (resources, deployment) = (std::mem::take(&mut deployment.policies), &*deployment);
-            let hold = |resource: PolicyResource| {
-                let (key, mut findings) = (resource.key.clone(), Vec::new());
-                let mut held = Held::of_resource(resource, (Some(at), deployment), self.host, &mut findings);
-                self.families.complete(&mut held.document);
-                let persona = (deployment.target.as_deref().and_then(|target| by_key.get(&(target, key.as_str()))))
-                    .map(|&at| (at, says_the_same(&personas[at], &held.document)))
-                    .filter(|&(_, same)| same || key.span.source.path.ends_with(POLICIES_FRAGMENT));
-                if persona.is_some() {
-                    held.subject.clone_from(&key);
-                    held.origin = Origin::Resource { deployment: Some(at), key: key.value, persona };
-                }
-                findings.retain(|finding| match persona {
-                    Some((at, true)) => {
-                        finding.attribute.as_ref().is_some_and(|path| personas[at].referring.contains(path))
-                    }
-                    _ => true,
-                });
-                (findings.into_iter().map(|finding| held.claim(finding)).collect::<Vec<_>>(), held)
-            };
-            for (findings, held) in parallel::consume(resources, hold) {
-                self.report.findings.extend(findings);
-                self.policies.push(held);
-            }
-        }
-    }
-}
-
-/// Takes the policies that are of no family out of a deployment, for the visitor.
-fn pass_on<T: Send>(deployment: &mut Deployment, host: Option<Cloud>, visit: Visit<T>) -> Vec<(Report, Option<T>)> {
-    let whole = deployment.policies.extract_if(.., |own| own.object.get(FAMILY).is_none()).collect();
-    let visited = parallel::consume(whole, |resource| {
-        let (mut report, mut findings) = (Report::default(), Vec::new());
-        let held = Held::of_resource(resource, (None, deployment), host, &mut findings);
-        report.findings.extend(findings.into_iter().map(|finding| held.claim(finding)));
-        let own = visit(held, &mut report);
-        (report, own)
-    });
-    deployment.policies.shrink_to_fit();
-    visited
 }
 
 /// A family's definition has the same fields as a policy that Databricks would refuse.
@@ -252,18 +198,6 @@ fn unused_family(id: &Spanned<String>) -> Finding {
     );
     Finding::new(Rule::Unchecked, &id.span, message)
         .help("if it is a policy, move its rules to `policy_family_definition_overrides`")
-}
-
-/// A target can merge its own rules into a generated policy.
-fn says_the_same(persona: &Persona, document: &Document) -> bool {
-    let rules = persona.definition.entries();
-    let same = |rule: &Entry| {
-        let deployed = document.policy.elements.get(&rule.key);
-        deployed.is_some_and(|own| {
-            own.node.to_json() == rule.node.to_json() || persona.referring.contains(rule.key.as_str())
-        })
-    };
-    rules.len() == document.policy.elements.len() && rules.iter().all(same)
 }
 
 /// Files in a task of one thread.

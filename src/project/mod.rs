@@ -8,11 +8,12 @@ pub mod generated;
 mod held;
 mod links;
 mod manifest;
+mod resources;
 mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use contents::{Contents, Keep};
+pub use contents::Contents;
 pub use discover::{
     Inventory, SNAPSHOT, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, is_candidate, is_data,
     look_around,
@@ -20,6 +21,7 @@ pub use discover::{
 pub use held::{Held, Origin};
 pub use links::{Library, Linked, PolicyOf};
 use manifest::Manifest;
+pub use resources::Keep;
 
 use crate::bundle;
 use crate::finding::Finding;

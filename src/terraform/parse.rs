@@ -101,7 +101,7 @@ fn body(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Find
         let key = plain_key(&text[text.floor_char_boundary(at)..])
             .filter(|_| error.message().contains("redefined object key"));
         let Some((length, letter)) = key.zip(stand_ins.next()) else {
-            let message = format!("not valid HCL: {}", error.message());
+            let message = format!("not valid HCL: {}", unseen_cause(source, at).unwrap_or(error.message()));
             return Err(malformed(&Span::new(source, at..at), message));
         };
         let key = Span::new(source, at..at + length);
@@ -110,6 +110,18 @@ fn body(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Find
         findings.push(finding.attribute(name).severity(Severity::Warning).help("keep one of them"));
         text.replace_range(key.range(), &letter.to_string().repeat(length));
     }
+}
+
+/// What an editor does not show, and Terraform refuses too.
+fn unseen_cause(source: &Arc<Source>, at: usize) -> Option<&'static str> {
+    let at = Span::new(source, at..at);
+    let line = source.line_range(at.line());
+    let (before, after) = source.text.split_at(at.range().start);
+    if source.text[line.end..].strip_prefix('\r').is_some_and(|next| !next.starts_with('\n')) {
+        return Some("the line ends in CR alone, where LF or CRLF is required");
+    }
+    let opens_heredoc = before[line.start..].rsplit(' ').next()?.contains("<<");
+    (opens_heredoc && after.starts_with([' ', '\t'])).then_some("a space follows the marker that opens a heredoc")
 }
 
 /// The length of the name, or of the string with no escape or interpolation, that starts the text.

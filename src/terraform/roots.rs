@@ -13,7 +13,7 @@ use super::value::Fields;
 use crate::bundle::Deployment;
 use crate::finding::Finding;
 use crate::parallel;
-use crate::source::{Files, Text, absolute, normalize};
+use crate::source::{Files, Text, absolute, limits, normalize};
 
 /// The Terraform files of a project.
 pub struct Inputs<'a> {
@@ -162,9 +162,10 @@ impl<T: Default> Roots<'_, T> {
                 loaded.deployments.push((deployment, sifted));
             }
             loaded.included.extend(evaluator.sources.keys().map(|path| absolute(path)));
-            problems.append(&mut evaluator.findings);
+            let is_refused = evaluator.findings.iter().any(limits::is_past);
+            problems.extend(evaluator.findings);
             // Each further case could take as long to say the same.
-            if evaluator.spend(0).is_err() {
+            if is_refused {
                 break;
             }
         }

@@ -97,15 +97,17 @@ fn outside_git_the_spec_marks_where_callers_are_looked_for() {
 }
 
 #[test]
-fn a_policy_is_judged_the_same_with_or_without_a_cluster_in_its_root() {
+fn a_policy_is_judged_the_same_whether_or_not_a_cluster_names_it() {
     let sandbox = repository("default = 240", &[("modules/p/envs/a.tfvars", "idle = 90\n")]);
     sandbox.edit("modules/p/main.tf", "  definition", "  name = \"P\"\n  max_clusters_per_user = 0\n  definition");
-    let of_policy = || {
-        let run = check(&sandbox, "").exits(1);
-        assert_eq!(run.json()["checked"]["policies"], 2);
-        Vec::from_iter(run.findings().into_iter().filter(|finding| finding["subject"] == "P"))
-    };
-    let alone = of_policy();
-    sandbox.write("modules/p/more.tf", "resource \"databricks_cluster\" \"c\" {}");
-    assert_eq!((alone.len(), alone), (4, of_policy()));
+    let of_policy = |run: &Run| Vec::from_iter(run.findings().into_iter().filter(|finding| finding["subject"] == "P"));
+    let alone = of_policy(&check(&sandbox, "").exits(1));
+    assert_eq!(alone.len(), 4);
+    for id in ["databricks_cluster_policy.p.id", "data.databricks_cluster_policy.q.id"] {
+        let lookup = "data \"databricks_cluster_policy\" \"q\" { name = \"P\" }";
+        let cluster = format!("resource \"databricks_cluster\" \"c\" {{ policy_id = {id} }}");
+        sandbox.write("modules/p/more.tf", format!("{lookup}\n{cluster}\n"));
+        let run = check(&sandbox, "").exits(1).says("policy-violation");
+        assert_eq!((of_policy(&run), &run.json()["checked"]["policies"]), (alone.clone(), &2.into()), "{id}");
+    }
 }

@@ -167,3 +167,17 @@ fn other_infrastructure_is_passed_over_even_if_broken() {
     let (_, findings) = load(&[("main.tf", "\nresource \"databricks_cluster\" \"c\" {\n  a = = 1\n}\n")]);
     assert_eq!((findings[0].rule.name(), findings[0].span.line()), ("syntax", 3));
 }
+
+#[test]
+fn a_syntax_error_that_an_editor_does_not_show_is_named() {
+    for (text, cause) in [
+        (policy("\"{}\"").replace('\n', "\r"), "CR alone"),
+        (format!("# note\n{}", policy("\"{}\"")).replace('\n', "\r"), "CR alone"),
+        (policy("<<-JSON \n{}\nJSON"), "a space follows"),
+        (policy("<<JSON\t\n{}\nJSON").replace('\n', "\r\n"), "a space follows"),
+        (policy("1 2").replace('\n', "\r\n"), "expected"),
+    ] {
+        let (_, findings) = load(&[("main.tf", &text)]);
+        assert!(findings[0].message.contains(cause), "{text:?}: {}", findings[0].message);
+    }
+}
