@@ -212,7 +212,11 @@ def large_roots() -> Iterator[Case]:
     yield "root that expands too far", policies("#.tf", 25_000), "expands"
     yield "root of 100,000 policies", policies("#.tf", 100_000), "a root module holds"
     calls: Parts = [lines('module "m@" { source = "./m@" }', 4999)]
-    yield "root that calls 100,000 policies", {"main.tf": calls} | policies("m#/main.tf", 100_000), "a root module holds"
+    yield (
+        "root that calls 100,000 policies",
+        {"main.tf": calls} | policies("m#/main.tf", 100_000),
+        "a root module holds",
+    )
     dense: Parts = ["# databricks module\nlocals {\nv = [", ("{a=0},", MARKS // 3 - 99), "]\n}\n"]
     yield "root of dense files", {f"{n}.tf": dense for n in range(30)}, "a root module holds"
     looping: Parts = ['resource "databricks_cluster_policy" "p" {\ndefinition = "{}"\ncount = 2000000000\n}\n']
@@ -220,7 +224,11 @@ def large_roots() -> Iterator[Case]:
     long: Parts = ["# databricks", (" " * 1024, 60 << 10)]
     yield "root of long files", {f"{n}.tf": long for n in range(20)}, "a root module holds"
     values: Parts = ["v = [", ("{a=0},", MARKS // 3 - 99), "]\n"]
-    yield "root of dense variables", {"main.tf": looping} | {f"{n}.tfvars": values for n in range(30)}, "a root module holds"
+    yield (
+        "root of dense variables",
+        {"main.tf": looping} | {f"{n}.tfvars": values for n in range(30)},
+        "a root module holds",
+    )
 
 
 def holds(binary: str, case: Case) -> bool:

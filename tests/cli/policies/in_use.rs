@@ -95,3 +95,11 @@ fn no_policy_admits_a_minimum_above_the_maximum() {
         assert_eq!(sandbox.check("").rules(), rules);
     }
 }
+
+#[test]
+fn a_baseline_does_not_take_a_smaller_figure_in_a_text_for_a_lesser_fault() {
+    let sandbox = project("", json!({"custom_tags": {"domain": 77}}));
+    sandbox.run("check --write-baseline b.json").exits(0).says("Recorded 1 finding");
+    sandbox.edit("databricks.yml", "77", "76");
+    sandbox.run("check --baseline b.json").exits(1).says("policy-violation");
+}
