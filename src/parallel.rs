@@ -9,11 +9,7 @@ pub const STACK_BYTES: usize = 4 << 20;
 
 /// The results are in the order of the items.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
-    if items.len() < 2 {
-        return items.iter().map(work).collect();
-    }
-    start();
-    items.par_iter().map(&work).collect()
+    consume(items.iter().collect(), work)
 }
 
 /// As [`map`], and each item is freed as soon as its work is done.
@@ -27,7 +23,7 @@ pub fn consume<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) ->
 
 /// A result for each run of `size` items.
 pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], size: usize, work: impl Fn(&'a [T]) -> R + Sync) -> Vec<R> {
-    map(&Vec::from_iter(items.chunks(size)), |chunk| work(chunk))
+    consume(items.chunks(size).collect(), work)
 }
 
 /// Does `own` on this thread, while any other may do `shared`.

@@ -75,16 +75,6 @@ pub enum PolicyLink {
     },
 }
 
-impl PolicyLink {
-    /// The key, name or id.
-    pub fn text(&self) -> Option<&str> {
-        match self {
-            Self::Resource(text) | Self::Lookup { name: text, .. } | Self::Id { id: text, .. } => Some(text),
-            Self::Unknown { .. } => None,
-        }
-    }
-}
-
 pub struct WarehouseRequest {
     /// The resource key, or the Terraform address.
     pub key: Spanned<String>,

@@ -170,8 +170,11 @@ impl<'a> Search<'a> {
 
     /// Whether so many of these machines are over the policy's limit on DBUs, whatever else the cluster has.
     fn is_too_dear(&self, machine: &Machine, engine: &Engine, count: f64) -> bool {
-        let each = machine.node.and_then(|node| rate(node, self.shape.kind, engine.photon));
-        each.is_some_and(|each| total(0.0, each, count) > self.most_dbus)
+        self.rate(machine, engine).is_some_and(|each| total(0.0, each, count) > self.most_dbus)
+    }
+
+    fn rate(&self, machine: &Machine, engine: &Engine) -> Option<f64> {
+        rate(machine.node?, self.shape.kind, engine.photon)
     }
 
     fn unrated(&self, machine: &Machine) -> Undecided {
@@ -281,7 +284,7 @@ impl<'a> Search<'a> {
         if !self.limits_dbus() {
             return Ok(Some((sizes[0], None)));
         }
-        let rate_of = |m: &'m Machine<'a>| m.node.and_then(|node| rate(node, self.shape.kind, engine.photon)).ok_or(m);
+        let rate_of = |m: &'m Machine<'a>| self.rate(m, engine).ok_or(m);
         let each = if self.shape.sizing == Sizing::SingleNode { 1.0 } else { rate_of(worker)? };
         let base = rate_of(driver)?;
         let limits = [Some(self.policy.allowed(attr::DBUS)), self.escapes(attr::DBUS).map(|escape| escape.allowed)];

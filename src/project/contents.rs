@@ -19,7 +19,7 @@ use crate::sku::Cloud;
 use crate::source::{Node, Source, Span, Spanned, Text, absolute};
 use crate::{parallel, progress, terraform};
 
-/// Sees each policy file's policies as they are read, on any thread, so that they need not all be held at once.
+/// Sees each policy that is not kept as soon as it is read, on any thread, so that they need not all be held at once.
 pub(super) type Visit<'a, T> = &'a (dyn Fn(Held, &mut Report) -> Option<T> + Sync);
 
 #[derive(Default)]

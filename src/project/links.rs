@@ -194,7 +194,8 @@ impl<'a> Library<'a> {
     }
 }
 
-fn key(link: &PolicyLink) -> Option<&str> {
+/// The name or id.
+pub(super) fn key(link: &PolicyLink) -> Option<&str> {
     match link {
         PolicyLink::Lookup { name: key, .. } | PolicyLink::Id { id: key, .. } => Some(key),
         _ => None,

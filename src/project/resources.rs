@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Visit;
 use super::generated::Generated;
-use super::{Contents, Held, Origin};
+use super::{Contents, Held, Origin, links};
 use crate::bundle::{Deployment, PolicyLink, PolicyResource};
 use crate::finding::Report;
 use crate::parallel;
@@ -15,7 +15,7 @@ use crate::sku::Cloud;
 use crate::source::Entry;
 
 /// Which of Terraform's policies stay in [`Contents::policies`]. The others go to the visitor, root by root.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Keep {
     All,
     /// Those that a cluster names, or that need their family.
@@ -28,8 +28,11 @@ pub(super) fn pass_on<T: Send>(
     host: Option<Cloud>,
     visit: Visit<T>,
 ) -> Vec<(Report, Option<T>)> {
-    let links = deployment.clusters.iter().filter_map(|cluster| cluster.policy.as_deref());
-    let named: FxHashSet<&str> = links.filter_map(PolicyLink::text).collect();
+    let named = deployment.clusters.iter().filter_map(|cluster| match cluster.policy.as_deref()? {
+        PolicyLink::Resource(key) => Some(key.as_str()),
+        other => links::key(other),
+    });
+    let named: FxHashSet<&str> = named.collect();
     let is_needed = |PolicyResource { key, object }: &PolicyResource| {
         let names = ["name", "policy_id"].into_iter().filter_map(|field| object.get(field)?.scalar_text());
         object.get(FAMILY).is_some() || names.chain([key.as_str().into()]).any(|name| named.contains(name.as_str()))

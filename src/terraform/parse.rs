@@ -101,8 +101,8 @@ fn body(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Find
         let key = plain_key(&text[text.floor_char_boundary(at)..])
             .filter(|_| error.message().contains("redefined object key"));
         let Some((length, letter)) = key.zip(stand_ins.next()) else {
-            let message = format!("not valid HCL: {}", unseen_cause(source, at).unwrap_or(error.message()));
-            return Err(malformed(&Span::new(source, at..at), message));
+            let at = Span::new(source, at..at);
+            return Err(malformed(&at, format!("not valid HCL: {}", unseen_cause(&at).unwrap_or(error.message()))));
         };
         let key = Span::new(source, at..at + length);
         let name = key.text().trim_matches('"');
@@ -113,8 +113,8 @@ fn body(source: &Arc<Source>, findings: &mut Vec<Finding>) -> Result<Block, Find
 }
 
 /// What an editor does not show, and Terraform refuses too.
-fn unseen_cause(source: &Arc<Source>, at: usize) -> Option<&'static str> {
-    let at = Span::new(source, at..at);
+fn unseen_cause(at: &Span) -> Option<&'static str> {
+    let source = &at.source;
     let line = source.line_range(at.line());
     let (before, after) = source.text.split_at(at.range().start);
     if source.text[line.end..].strip_prefix('\r').is_some_and(|next| !next.starts_with('\n')) {
