@@ -229,6 +229,10 @@ def large_roots() -> Iterator[Case]:
         {"main.tf": looping} | {f"{n}.tfvars": values for n in range(30)},
         "a root module holds",
     )
+    for name, item, count in [("numbers", "0,", 1_400_000), ("maps", '{"a":0},', 700_000), ("lists", "[[]],", 600_000)]:
+        in_json: Parts = ['{"v": [', (item, count), "0]}"]
+        files = {"main.tf": looping} | {f"{n}.tfvars.json": in_json for n in range(30)}
+        yield f"root of JSON variables, {name}", files, "a root module holds"
 
 
 def holds(binary: str, case: Case) -> bool:

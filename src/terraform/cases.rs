@@ -1,6 +1,7 @@
 //! The `.tfvars` files of a root module, and the cases to check that they make.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::config::{Config, ends_with, identity};
 use super::eval::Scope;
@@ -8,8 +9,8 @@ use super::modules::Evaluator;
 use super::parse::Tally;
 use super::syntax::{Attribute, Block};
 use super::value::{Fields, Val};
-use crate::finding::Finding;
-use crate::source::{Files, absolute, json, path_from, slashed};
+use crate::finding::{Finding, Rule};
+use crate::source::{Files, Node, Source, Span, absolute, json, path_from, slashed};
 
 pub struct Case {
     /// The file given with `-var-file`; none for a run without one.
@@ -41,8 +42,7 @@ fn automatic_rank(path: &Path, root: &Config) -> Option<u8> {
 pub fn read(path: &Path, files: &Files, tally: &mut Tally) -> Result<Fields, Finding> {
     let values = files.read(path).and_then(|source| {
         if source.extension() == "json" {
-            let root = json::parse(&source)?.documents.pop();
-            return Ok(root.and_then(|root| Val::from_node(&root).fields().ok().cloned()).unwrap_or_default());
+            return from_json(&source, tally);
         }
         let (file, nothing, configs) =
             (tally.admit(&source)?.body(&mut Vec::new())?, Config::default(), Default::default());
@@ -54,6 +54,19 @@ pub fn read(path: &Path, files: &Files, tally: &mut Tally) -> Result<Fields, Fin
     });
     // The line at fault may hold a password.
     values.inspect_err(|problem| problem.span.source.mark_sensitive())
+}
+
+/// Terraform refuses anything but one object, and a key that is written twice unless it is `//`, a comment.
+fn from_json(source: &Arc<Source>, tally: &mut Tally) -> Result<Fields, Finding> {
+    tally.count(source)?;
+    let parsed = json::parse(source)?;
+    if let Some(twice) = parsed.duplicates.into_iter().find(|own| own.attribute.as_deref() != Some("//")) {
+        return Err(twice);
+    }
+    let refusal = || Finding::new(Rule::Syntax, &Span::start_of(source), "a variables file must be one JSON object");
+    let mut values = Val::fields_of(parsed.documents.first().and_then(Node::as_map).ok_or_else(refusal)?);
+    values.remove("//");
+    Ok(values)
 }
 
 /// `files` are the root's own, with their values, in the order of their paths. One outside it is named from `base`.

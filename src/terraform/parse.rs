@@ -28,14 +28,26 @@ impl Tally {
                 return Err(limits::too_many(&at, limit, what));
             }
         }
+        self.add(source, marks + words)?;
+        Ok(Admitted { source: Arc::clone(source), tokens: marks + words })
+    }
+
+    /// For JSON, whose reader has its own limits on one file.
+    pub fn count(&mut self, source: &Arc<Source>) -> Result<(), Finding> {
+        let (marks, words) = marks_and_words(&source.text);
+        self.add(source, marks + words)
+    }
+
+    fn add(&mut self, source: &Arc<Source>, tokens: usize) -> Result<(), Finding> {
         self.bytes += source.text.len() as u64;
-        self.tokens += marks + words;
+        self.tokens += tokens;
         if self.is_full() {
             let size = format!("{} MiB or {} words and marks", limits::FILE_BYTES >> 20, limits::MODULE_TOKENS);
             let message = format!("with this file a root module holds more than {size}, which is the limit");
-            return Err(Finding::new(Rule::Syntax, &at, message).help("split it into several root modules"));
+            let finding = Finding::new(Rule::Syntax, &Span::start_of(source), message);
+            return Err(finding.help("split it into several root modules"));
         }
-        Ok(Admitted { source: Arc::clone(source), tokens: marks + words })
+        Ok(())
     }
 
     pub fn is_full(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use litemap::LiteMap;
 
 use crate::policy::DEFINITIONS;
-use crate::source::{Entry, Node, Span, Text, Unknown, Value, limits};
+use crate::source::{Entry, Map, Node, Span, Text, Unknown, Value, limits};
 
 /// The most that one value may take once its shared parts are written out.
 pub const VALUE_BYTES: usize = 32 << 20;
@@ -225,7 +225,6 @@ impl Val {
     }
 
     pub fn from_node(node: &Node) -> Self {
-        let field = |entry: &Entry| (entry.key.clone(), (entry.key_span.clone(), Self::from_node(&entry.node)));
         match &node.value {
             Value::Null => Data::Null,
             Value::Bool(flag) => Data::Bool(*flag),
@@ -233,10 +232,15 @@ impl Val {
             Value::Float(n) => Data::Number(*n),
             Value::Str(text) => Data::text(text),
             Value::List(items) => Data::seq(Seq::Tuple, items.iter().map(Self::from_node)),
-            Value::Map(map) => Data::object(map.entries().iter().map(field).collect()),
+            Value::Map(map) => Data::object(Self::fields_of(map)),
             Value::Unknown(why) => Data::Unknown(Arc::clone(why)),
         }
         .at(&node.span)
+    }
+
+    pub fn fields_of(map: &Map) -> Fields {
+        let field = |entry: &Entry| (entry.key.clone(), (entry.key_span.clone(), Self::from_node(&entry.node)));
+        map.entries().iter().map(field).collect()
     }
 
     /// With `decode`, JSON text comes out as what it encodes.

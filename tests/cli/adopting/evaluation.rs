@@ -55,6 +55,40 @@ fn variables_files_outrank_defaults_and_each_other_file_is_a_case() {
     assert_eq!(cases, [json!([null, [0, 1, 2, 2]]), json!(["envs/prod.tfvars", [0, 1, 2, 3]])]);
 }
 
+fn with_json_variables(text: &str) -> (Vec<Deployment>, Vec<Finding>) {
+    let main = format!("variable \"idle\" {{ default = 30 }}\n{}", policy("jsonencode(var.idle)"));
+    load(&[("main.tf", &main), ("terraform.tfvars.json", text)])
+}
+
+#[test]
+fn json_variables_that_terraform_refuses_do_not_leave_the_defaults_standing() {
+    for (text, cause) in [
+        (r#"[{"idle": 240}]"#, "one JSON object"),
+        (r#""idle = 240""#, "one JSON object"),
+        ("", "one JSON object"),
+        (r#"{"idle": 240, "idle": 30}"#, "written twice"),
+    ] {
+        let (deployments, findings) = with_json_variables(text);
+        assert!(deployments.is_empty(), "{text}");
+        assert!(findings[0].is_error() && findings[0].message.contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn json_variables_may_have_comments() {
+    let main = format!("variable \"idle\" {{}}\n{}", policy("jsonencode(var.idle)"));
+    let values = r#"{"//": "one", "idle": 240, "//": "two"}"#;
+    let (deployments, _) = load(&[("infra/main.tf", &main), ("envs/prod.tfvars.json", values)]);
+    assert_eq!(deployments.iter().map(|case| definition(case).to_json()).collect::<Vec<_>>(), [json!(240)]);
+}
+
+#[test]
+fn json_variables_count_when_together_they_are_larger_than_one_value_may_be() {
+    let half = "x".repeat(17 << 20);
+    let (deployments, _) = with_json_variables(&format!(r#"{{"a": "{half}", "b": "{half}", "idle": 240}}"#));
+    assert_eq!(definition(&deployments[0]).to_json(), json!(240));
+}
+
 #[test]
 fn a_module_that_needs_a_variables_file_has_no_case_without_one() {
     let main = format!("variable \"idle\" {{}}\n{}", policy("jsonencode(var.idle)"));

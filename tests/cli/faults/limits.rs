@@ -112,8 +112,9 @@ fn a_root_module_is_limited_with_its_modules_and_variables_files() {
     let policy = "resource \"databricks_cluster_policy\" \"p\" { definition = \"{}\" }\n";
     let call = "module \"m\" { source = \"./m\" }\n";
     let filler = format!("# {}\n", "a ".repeat(2_100_000));
-    for last in ["c.tf", "m/c.tf", "c.tfvars"] {
-        let files = [("main.tf", call), ("m/main.tf", policy), ("a.tf", &filler), ("b.tf", &filler), (last, &filler)];
+    let json = format!(r#"{{"v": "{}"}}"#, "a ".repeat(2_100_000));
+    for (last, text) in [("c.tf", &filler), ("m/c.tf", &filler), ("c.tfvars", &filler), ("c.tfvars.json", &json)] {
+        let files = [("main.tf", call), ("m/main.tf", policy), ("a.tf", &filler), ("b.tf", &filler), (last, text)];
         let run = Sandbox::with(&files).check("--cloud aws").exits(1).says("a root module holds more than");
         assert_eq!(run.places().len(), 1, "{last}");
         assert_eq!(run.only("syntax")["file"], last);
