@@ -82,15 +82,24 @@ pub fn of(root: &Config, files: &[(&PathBuf, &Fields)], base: &Path) -> Vec<Case
     let declares = |name: &str| root.blocks.get(&format!("var.{name}"));
     let named: Vec<_> =
         named.into_iter().filter(|(_, values)| values.keys().any(|name| declares(name).is_some())).collect();
-    // Without a file that gives a required variable, nobody can apply the module, so that is no case.
+    // Terraform only warns of a variable that is not declared. So a file outside that has one may be shared, or be
+    // another root's alone: it takes no case's place, and borrows the required values that it lacks.
+    let is_own = |(path, values): &(&PathBuf, &Fields)| {
+        values.keys().all(|name| declares(name).is_some())
+            || path.parent().is_some_and(|directory| identity(directory).starts_with(identity(&root.directory)))
+    };
     let is_required = |name: &str| {
         !shared.contains_key(name) && declares(name).is_some_and(|v| !v.attributes.contains_key("default"))
     };
-    let stands_alone = !named.iter().flat_map(|(_, values)| values.keys()).any(|name| is_required(name));
-    let case = |&(path, values): &(&PathBuf, &Fields)| Case {
-        name: Some(name(path)),
-        inputs: shared.clone().into_iter().chain(values.clone()).collect(),
+    let given = named.iter().rev().filter(|file| is_own(file)).flat_map(|(_, values)| values.iter());
+    let required: Fields =
+        given.filter(|(name, _)| is_required(name)).map(|(name, value)| (name.clone(), value.clone())).collect();
+    let case = |file @ &(path, values): &(&PathBuf, &Fields)| {
+        let borrowed = if is_own(file) { Fields::new() } else { required.clone() };
+        let inputs = shared.clone().into_iter().chain(borrowed).chain(values.clone()).collect();
+        Case { name: Some(name(path)), inputs }
     };
-    let alone = stands_alone.then(|| Case { name: None, inputs: shared.clone() });
+    // Without a file that gives a required variable, nobody can apply the module, so that is no case.
+    let alone = required.is_empty().then(|| Case { name: None, inputs: shared.clone() });
     alone.into_iter().chain(named.into_iter().map(case)).collect()
 }

@@ -86,10 +86,10 @@ impl Outside {
         Self { path: path.into(), is_found, names }
     }
 
-    /// It goes with each root that declares its variables. One that is to be checked and cannot be read may be anyone's.
+    /// It may go with each root that declares one of its variables. One that is to be checked and cannot be read may be anyone's.
     fn goes_with(&self, root: &Config) -> bool {
         let declares = |name: &Text| root.blocks.contains_key(&format!("var.{name}"));
-        self.names.as_ref().map_or(self.is_found, |names| !names.is_empty() && names.iter().all(declares))
+        self.names.as_ref().map_or(self.is_found, |names| names.iter().any(declares))
     }
 }
 

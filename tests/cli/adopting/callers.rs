@@ -59,6 +59,30 @@ fn a_variables_file_outside_every_module_brings_in_its_roots() {
 }
 
 #[test]
+fn a_variables_file_that_several_roots_share_is_a_case_of_each() {
+    let shared = ("envs/prod.tfvars", "idle = 240\nvpc_cidr = \"10.0.0.0/16\"\n");
+    let sandbox = repository("default = 30", &[shared]);
+    for named in ["", "envs/prod.tfvars", "modules/p"] {
+        assert_eq!(target(&sandbox, named), "envs/prod.tfvars", "{named}");
+    }
+    assert_eq!(target(&repository("", &[shared, ("modules/p/dev.tfvars", "idle = 30")]), ""), "envs/prod.tfvars");
+    let layered = [shared, ("modules/p/team.tf", "variable \"team\" {}"), ("modules/p/a.tfvars", "team = \"a\"")];
+    assert_eq!(target(&repository("default = 30", &layered), ""), "envs/prod.tfvars");
+}
+
+#[test]
+fn a_variables_file_that_may_be_another_roots_neither_hides_nor_adds_an_unknown() {
+    let sandbox = repository("", &[("envs/network.tfvars", "idle = 30\nvpc_cidr = 1\n")]);
+    assert_eq!(target(&sandbox, ""), Value::Null);
+    let others = [
+        ("modules/p/region.tf", "variable \"region\" { default = \"a\" }"),
+        ("modules/p/prod.tfvars", "idle = 30"),
+        ("envs/network.tfvars", "region = \"b\"\nvpc_cidr = 1\n"),
+    ];
+    assert_eq!(check(&repository("", &others), "").exits(0).json()["checked"]["policies"], 2);
+}
+
+#[test]
 fn a_called_module_is_a_root_too_with_values_of_its_own_or_when_named_alone() {
     let example = call("../..", "30");
     let example = ("modules/p/examples/basic/main.tf", example.as_str());

@@ -97,6 +97,20 @@ fn a_module_that_needs_a_variables_file_has_no_case_without_one() {
 }
 
 #[test]
+fn only_a_shared_variables_file_borrows_and_from_the_first_of_the_roots_own() {
+    let main = format!("variable \"a\" {{}}\nvariable \"b\" {{}}\n{}", policy("jsonencode([var.a, var.b])"));
+    let (deployments, _) = load(&[
+        ("infra/main.tf", &main),
+        ("infra/1.tfvars", "a = 1\nb = 1\nunused = 1\n"),
+        ("infra/2.tfvars", "a = 2\nb = 2\n"),
+        ("infra/3.tfvars", "a = 3\nunused = 3\n"),
+        ("shared.tfvars", "a = 4\nunused = 4\n"),
+    ]);
+    let values = |case| definition(case).items().iter().map(|item| item.scalar_text().unwrap_or("?".into())).collect();
+    assert_eq!(deployments.iter().map(values).collect::<Vec<String>>(), ["11", "22", "3?", "41"]);
+}
+
+#[test]
 fn an_override_file_wins() {
     let (deployments, _) = load(&[("a_override.tf", &policy("\"new\"")), ("main.tf", &policy("\"old\""))]);
     assert_eq!(definition(&deployments[0]).as_str(), Some("new"));
