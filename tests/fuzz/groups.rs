@@ -64,7 +64,7 @@ pub fn sql(_: &Path, file: &Path) -> Vec<Finding> {
 }
 
 pub fn terraform(root: &Path, file: &Path) -> Vec<Finding> {
-    let is_plan = file.extension().is_some_and(|end| end == "json");
+    let is_plan = file.ends_with("plan.json");
     if is_plan {
         compare(file, file);
     }
