@@ -10,7 +10,7 @@ use super::parse::Tally;
 use super::syntax::{Attribute, Block};
 use super::value::{Fields, Val};
 use crate::finding::{Finding, Rule};
-use crate::source::{Files, Node, Source, Span, absolute, json, path_from, slashed};
+use crate::source::{Files, Source, Span, Text, absolute, json, path_from, slashed};
 
 pub struct Case {
     /// The file given with `-var-file`; none for a run without one.
@@ -59,12 +59,13 @@ pub fn read(path: &Path, files: &Files, tally: &mut Tally) -> Result<Fields, Fin
 /// Terraform refuses anything but one object, and a key that is written twice unless it is `//`, a comment.
 fn from_json(source: &Arc<Source>, tally: &mut Tally) -> Result<Fields, Finding> {
     tally.count(source)?;
-    let parsed = json::parse(source)?;
-    if let Some(twice) = parsed.duplicates.into_iter().find(|own| own.attribute.as_deref() != Some("//")) {
+    let mut duplicates = Vec::new();
+    let root = json::parse(source)?.first(source, &mut duplicates);
+    if let Some(twice) = duplicates.into_iter().find(|own| own.attribute.as_deref() != Some("//")) {
         return Err(twice);
     }
     let refusal = || Finding::new(Rule::Syntax, &Span::start_of(source), "a variables file must be one JSON object");
-    let mut values = Val::fields_of(parsed.documents.first().and_then(Node::as_map).ok_or_else(refusal)?);
+    let mut values = Val::fields_of(root.as_map().ok_or_else(refusal)?);
     values.remove("//");
     Ok(values)
 }
@@ -79,23 +80,21 @@ pub fn of(root: &Config, files: &[(&PathBuf, &Fields)], base: &Path) -> Vec<Case
         slashed(&path_from(if within { &root.directory } else { base }, path))
     };
     let shared: Fields = automatic.iter().flat_map(|(_, values)| (*values).clone()).collect();
-    let declares = |name: &str| root.blocks.get(&format!("var.{name}"));
-    let named: Vec<_> =
-        named.into_iter().filter(|(_, values)| values.keys().any(|name| declares(name).is_some())).collect();
+    let is_declared = |name: &Text| root.variable(name).is_some();
     // Terraform only warns of a variable that is not declared. So a file outside that has one may be shared, or be
     // another root's alone: it takes no case's place, and borrows the required values that it lacks.
-    let is_own = |(path, values): &(&PathBuf, &Fields)| {
-        values.keys().all(|name| declares(name).is_some())
-            || path.parent().is_some_and(|directory| identity(directory).starts_with(identity(&root.directory)))
-    };
+    let is_inside = |directory: &Path| identity(directory).starts_with(identity(&root.directory));
+    let is_own = |path: &Path, values: &Fields| values.keys().all(is_declared) || path.parent().is_some_and(is_inside);
+    let named = named.into_iter().filter(|(_, values)| values.keys().any(is_declared));
+    let named: Vec<_> = named.map(|&(path, values)| (path, values, is_own(path, values))).collect();
     let is_required = |name: &str| {
-        !shared.contains_key(name) && declares(name).is_some_and(|v| !v.attributes.contains_key("default"))
+        !shared.contains_key(name) && root.variable(name).is_some_and(|v| !v.attributes.contains_key("default"))
     };
-    let given = named.iter().rev().filter(|file| is_own(file)).flat_map(|(_, values)| values.iter());
+    let given = named.iter().rev().filter(|(.., is_own)| *is_own).flat_map(|(_, values, _)| values.iter());
     let required: Fields =
         given.filter(|(name, _)| is_required(name)).map(|(name, value)| (name.clone(), value.clone())).collect();
-    let case = |file @ &(path, values): &(&PathBuf, &Fields)| {
-        let borrowed = if is_own(file) { Fields::new() } else { required.clone() };
+    let case = |(path, values, is_own): (&PathBuf, &Fields, bool)| {
+        let borrowed = if is_own { Fields::new() } else { required.clone() };
         let inputs = shared.clone().into_iter().chain(borrowed).chain(values.clone()).collect();
         Case { name: Some(name(path)), inputs }
     };

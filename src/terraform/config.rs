@@ -134,6 +134,10 @@ impl Config {
         self.blocks.iter().filter(move |(_, block)| block.kind == kind)
     }
 
+    pub fn variable(&self, name: &str) -> Option<&Block> {
+        self.blocks.get(&format!("var.{name}"))
+    }
+
     /// The directory of a module that is called by a relative path.
     pub fn local_source(&self, call: &Block) -> Option<PathBuf> {
         let source = source_path(call)?;

@@ -88,8 +88,7 @@ impl Outside {
 
     /// It may go with each root that declares one of its variables. One that is to be checked and cannot be read may be anyone's.
     fn goes_with(&self, root: &Config) -> bool {
-        let declares = |name: &Text| root.blocks.contains_key(&format!("var.{name}"));
-        self.names.as_ref().map_or(self.is_found, |names| names.iter().any(declares))
+        self.names.as_ref().map_or(self.is_found, |names| names.iter().any(|name| root.variable(name).is_some()))
     }
 }
 
