@@ -16,7 +16,8 @@ pub struct Estate<'a> {
     bindings: Bindings,
 }
 
-/// Those of an export or of Terraform: each workspace's id, and whether it may only read.
+/// The workspace bindings of each securable, from an export or from Terraform.
+/// Each is a workspace's id, and whether that may only read.
 type Bindings = FxHashMap<Id, BTreeSet<(String, bool)>>;
 
 /// The provider binds what it isolates to the workspace that it is applied to.

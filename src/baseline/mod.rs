@@ -32,7 +32,7 @@ struct BaselineFile<'a> {
     findings: &'a RawValue,
 }
 
-/// The findings that it cannot hold switch off checks that later findings depend on, and one edit or command ends each.
+/// Whether a baseline may excuse this finding. The rules listed here switch off later checks, and one edit or command fixes each.
 pub fn can_hold(finding: &Finding) -> bool {
     use Rule::{CloudUnknown, ExceptionExpired, GeneratedOutdated, InvalidSpec, SnapshotOutdated};
     !matches!(finding.rule, InvalidSpec | CloudUnknown | GeneratedOutdated | SnapshotOutdated | ExceptionExpired)

@@ -52,7 +52,7 @@ pub fn check(project: &Project, report: &mut Report) {
         findings.retain(|finding| !spec.is_written_in(&finding.span.source.path));
     }
     if inputs.spec.is_some_and(|spec| spec.inherited.is_none()) && project.config.team_spec().is_some() {
-        drop_platforms_own(project, &inputs, &mut findings);
+        drop_platform_findings(project, &inputs, &mut findings);
     }
     owner_missing::spare_queries(project, &mut findings);
     let is_selected =
@@ -61,8 +61,8 @@ pub fn check(project: &Project, report: &mut Report) {
     report.findings.extend(skipped.into_finding());
 }
 
-/// What the platform's spec gives rise to without the team's files is for the platform's own run to report.
-fn drop_platforms_own(project: &Project, inputs: &Inputs, findings: &mut Vec<Finding>) {
+/// Drops the findings that the platform's spec has even without the team's files. The platform's run reports those.
+fn drop_platform_findings(project: &Project, inputs: &Inputs, findings: &mut Vec<Finding>) {
     let mut of_platform = Vec::new();
     for catalog in (Inputs { spec: inputs.spec, cloud: inputs.cloud, ..Inputs::default() }).cases() {
         of_platform.extend(judge(project, &catalog, &Supplied::default(), true, &mut SkippedRules::default()));

@@ -29,7 +29,7 @@ use crate::project::{Flags, Project, Purpose, Repository};
 use crate::rules::{self, Hook};
 use crate::source::{Files, secrets};
 
-const FINDINGS_A_TASK: usize = 64;
+const FINDINGS_PER_TASK: usize = 64;
 
 /// Loads and checks what is at or below these paths. An error means that the run could not start.
 pub fn paths(paths: &[PathBuf], flags: &Flags, files: &Files) -> Result<Report> {
@@ -70,7 +70,7 @@ pub fn project(project: &Project) -> Report {
     report.findings.retain(|finding| !project.config.flags.ignored_rules.contains(&finding.rule));
     report.excused += count_before - report.findings.len();
     repeats::mark_team_copies(project, &mut report.findings);
-    parallel::update(&mut report.findings, FINDINGS_A_TASK, secrets::redact_finding);
+    parallel::update(&mut report.findings, FINDINGS_PER_TASK, secrets::redact_finding);
     report
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use crate::finding::{Finding, Rule};
+use crate::policy::listing;
 use crate::project::Project;
 use crate::source::Span;
 use crate::unity::{is_placeholder, placeholders_in};
@@ -39,14 +40,11 @@ pub fn tidy(project: &Project, mut findings: Vec<Finding>) -> Vec<Finding> {
 /// One plan settles every unknown value of a root module, so together they are one finding.
 fn unknown_values(places: &IndexMap<String, Span>, rules: &BTreeSet<String>) -> Option<Finding> {
     let (_, first) = places.first()?;
-    let quoted = |names: Vec<&String>| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    let mut names = quoted(places.keys().take(SHOWN).collect());
-    if places.len() > SHOWN {
-        names += &format!(" and {} more", places.len() - SHOWN);
-    }
+    let quoted = |name: &String| format!("`{name}`");
+    let names = listing(&Vec::from_iter(places.keys().map(quoted)), SHOWN);
+    let rules = Vec::from_iter(rules.iter().map(quoted)).join(", ");
     let verb = if places.len() == 1 { "is" } else { "are" };
-    let message =
-        format!("{names} {verb} not known offline, which these rules need: {}", quoted(rules.iter().collect()));
+    let message = format!("{names} {verb} not known offline, which these rules need: {rules}");
     let help = "pass `--var NAME=VALUE`, or check the plan: `terraform show -json PLAN > plan.json`";
     Some(
         places

@@ -82,11 +82,11 @@ impl Search<'_> {
         };
         let mut prices = Vec::new();
         for node_type in node_types {
-            let Hourly { dbus, mut usd } = self.pricing.machine(&node_type.literal(), usage);
+            let Hourly { dbus, usd } = self.pricing.machine(&node_type.literal(), usage);
             if usd.gaps.is_empty() {
                 prices.push(Price { dbus: dbus.known, usd: usd.known });
             }
-            self.gaps.extend(std::mem::take(&mut usd.gaps));
+            self.gaps.extend(usd.gaps);
         }
         prices.sort_by(|a, b| a.dbus.total_cmp(&b.dbus).then(b.usd.total_cmp(&a.usd)));
         // Of the types with one DBU rate only the most expensive matters, and there are few rates.

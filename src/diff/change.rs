@@ -56,10 +56,6 @@ impl Diff {
     pub fn costs_more_than(&self, dollars: f64) -> bool {
         self.monthly_rise().known > dollars + 0.005 || self.costs.iter().any(|change| change.becomes_unknown)
     }
-
-    pub fn changed(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| !item.changes.is_empty())
-    }
 }
 
 /// The dollars of one resource, or the ceiling of one policy, at the old side's prices.

@@ -21,17 +21,9 @@ use crate::sku::{NodeType, Skus};
 use crate::source::{Span, secrets};
 
 /// The fields that [`Size`] and the link to the policy stand for.
-const TOLD_APART: [&str; 9] = [
-    attr::WORKERS,
-    attr::MIN_WORKERS,
-    attr::MAX_WORKERS,
-    attr::NODE,
-    attr::DRIVER_NODE,
-    attr::POOL,
-    attr::DRIVER_POOL,
-    attr::ENGINE,
-    "policy_id",
-];
+fn is_reported_separately(path: &str) -> bool {
+    attr::SIZE_AND_MACHINES.contains(&path) || path == attr::ENGINE || path == "policy_id"
+}
 
 /// A cluster with what it takes to judge it.
 #[derive(Clone, Copy)]
@@ -52,7 +44,7 @@ pub fn policy_id(policy: &LoadedPolicy) -> PolicyId {
 pub fn positions(pairs: &[Pair<&NamedPolicy>]) -> FxHashMap<PolicyId, usize> {
     let mut positions = FxHashMap::default();
     for (position, pair) in pairs.iter().enumerate() {
-        for policy in [pair.old, pair.new].into_iter().flatten() {
+        for policy in pair.sides() {
             positions.entry(policy_id(policy.loaded)).or_insert(position);
         }
     }
@@ -110,7 +102,7 @@ fn of_cluster(old: Option<&Placed>, new: &Placed, policies: &FxHashMap<PolicyId,
     }
     let fields = pair.map(|one| {
         let mut fields = Fields::of(&one.cluster.request.spec);
-        fields.retain(|path| !TOLD_APART.contains(&path));
+        fields.retain(|path| !is_reported_separately(path));
         fields
     });
     let judge = |change: &FieldChange| match change.path {

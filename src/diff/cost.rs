@@ -67,7 +67,7 @@ impl<'a> Costs<'a> {
             let rules = named.rules();
             self.pricing(from, rules.skus.cloud).policy(rules.policy).usd
         });
-        let has_figure = [&hourly.old, &hourly.new].into_iter().flatten().any(|usd| usd.known > 0.0);
+        let has_figure = hourly.as_ref().sides().any(|usd| usd.known > 0.0);
         // With no limit on one side, the figure that is known there is no ceiling to subtract.
         let is_open = |usd: &Amount| usd.gaps.iter().any(|gap| !matches!(gap, Gap::Unpriced(_)));
         let is_comparable = hourly.as_ref().zip().is_none_or(|(old, new)| is_open(old) == is_open(new));
@@ -155,7 +155,7 @@ fn rise(amounts: Pair<&Amount>) -> Rise {
     let known = amounts.map(|amount| amount.known);
     Rise {
         known: known.new.unwrap_or(0.0) - known.old.unwrap_or(0.0),
-        is_partial: [amounts.old, amounts.new].into_iter().flatten().any(|amount| !amount.gaps.is_empty()),
+        is_partial: amounts.sides().any(|amount| !amount.gaps.is_empty()),
     }
 }
 

@@ -159,7 +159,7 @@ fn of_attributes(old: Rules, new: Rules, verdict: Verdict) -> Vec<Change> {
             continue;
         }
         let is_secret = (old.policy.is_sensitive() || new.policy.is_sensitive()) && attr::is_secret(path)
-            || [elements.old, elements.new].into_iter().flatten().any(|rule| holds_secret(path, &rule.node.to_json()));
+            || elements.sides().any(|rule| holds_secret(path, &rule.node.to_json()));
         let supplied_value = supply.as_ref().map(|supplied| &supplied.value);
         let supplies_anew = supplied_value.new.is_some() && supplied_value.old != supplied_value.new;
         // A password that a policy supplies is an identity too.
@@ -173,7 +173,7 @@ fn of_attributes(old: Rules, new: Rules, verdict: Verdict) -> Vec<Change> {
             changes.push(limit(path, policies, new.skus).with(limit_risks));
         }
         // The change of the limit has already told of a fixed value that changed, came with its rule or went with it.
-        let are_fixed = [&supply.old, &supply.new].into_iter().flatten().all(|supplied| supplied.is_fixed);
+        let are_fixed = supply.as_ref().sides().all(|supplied| supplied.is_fixed);
         let is_told = is_limit_changed && are_fixed && (supply.as_ref().zip().is_some() || elements.zip().is_none());
         if supply.old != supply.new && (!is_told || supply_risks.wider) {
             changes.push(Detail::Supplied { path: path.into(), value: supply }.with(supply_risks));

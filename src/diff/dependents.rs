@@ -58,7 +58,7 @@ pub fn judge(dependents: &[Side], pairs: &[Pair<&NamedPolicy>], side: &Side) -> 
     let mut outcome = Outcome::default();
     let mut known = FxHashMap::<Reference, Vec<usize>>::default();
     for (position, pair) in pairs.iter().enumerate().take_while(|_| !dependents.is_empty()) {
-        for reference in [pair.old, pair.new].into_iter().flatten().flat_map(|policy| references_to(policy.loaded)) {
+        for reference in pair.sides().flat_map(|policy| references_to(policy.loaded)) {
             let positions = known.entry(reference).or_default();
             if positions.last() != Some(&position) {
                 positions.push(position);

@@ -132,12 +132,17 @@ fn item_key(items: &[Node]) -> Option<&'static str> {
     })
 }
 
+/// Whether the order of the list at the field `key` means nothing.
+pub fn is_unordered(key: &str) -> bool {
+    !ORDERED_LISTS.contains(&key) && !key.ends_with("_params")
+}
+
 /// The value at the field `key`, with its maps and its unordered lists sorted.
 pub fn sorted(key: &str, value: Json) -> Json {
     match value {
         Json::Array(items) => {
             let mut items: Vec<Json> = items.into_iter().map(|item| sorted(key, item)).collect();
-            if !ORDERED_LISTS.contains(&key) && !key.ends_with("_params") {
+            if is_unordered(key) {
                 items.sort_by_cached_key(Json::to_string);
             }
             items.into()

@@ -92,15 +92,16 @@ pub fn compare<'a>(old: &Side<'a>, new: &Side<'a>, dependents: &[Side]) -> Diff 
 
     let policy_pairs = policies::pair(Pair::both(old, new), &before.policies, &after.policies);
     let mut policy_items = parallel::map(&policy_pairs, |&pair| {
-        let is_in_scope = [pair.old, pair.new].into_iter().flatten().any(|policy| policy.is_in_scope);
+        let is_in_scope = pair.sides().any(|policy| policy.is_in_scope);
         if is_in_scope { policies::compare(pair, &former) } else { None }
     });
     let positions = clusters::positions(&policy_pairs);
     let resource_pairs = resources::pair(&before.resources, &after.resources);
     let mut costs = costs(old, &policy_pairs, &policy_items, &resource_pairs);
     let compared = parallel::map(&resource_pairs, |&pair| {
-        let is_in_scope = [pair.old, pair.new].into_iter().flatten().any(|resource| resource.is_in_scope);
-        (is_in_scope, resources::compare(pair, &former), clusters::compare(pair, new, &positions))
+        let is_in_scope = pair.sides().any(|resource| resource.is_in_scope);
+        let resource = if is_in_scope { resources::compare(pair, &former) } else { None };
+        (is_in_scope, resource, clusters::compare(pair, new, &positions))
     });
     let refuses = |refusal| Detail::Refuses(refusal).with(Risks::BREAKS);
     let mut items = Vec::new();
@@ -147,8 +148,7 @@ fn costs(
     let changed: Vec<_> = policies.iter().zip(policy_items).filter(|(_, item)| has_changed(item)).collect();
     let mut changes =
         Vec::from_iter(parallel::map(&changed, |(pair, _)| costs.of_policy(**pair)).into_iter().flatten());
-    let in_scope =
-        resources.iter().filter(|pair| [pair.old, pair.new].into_iter().flatten().any(|one| one.is_in_scope));
+    let in_scope = resources.iter().filter(|pair| pair.sides().any(|one| one.is_in_scope));
     changes.extend(in_scope.filter_map(|pair| costs.of_resource(*pair)));
     changes
 }

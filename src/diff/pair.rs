@@ -30,6 +30,11 @@ impl<T> Pair<T> {
         self.old.zip(self.new)
     }
 
+    /// The sides that exist, the old one first.
+    pub fn sides(self) -> impl Iterator<Item = T> {
+        self.old.into_iter().chain(self.new)
+    }
+
     /// The new one or, if it is gone, the old.
     pub fn latest(self) -> Option<T> {
         self.new.or(self.old)
@@ -38,6 +43,6 @@ impl<T> Pair<T> {
 
 /// The values of two maps, side by side under each key that either has.
 pub fn by_key<K: Ord, V>(maps: Pair<&BTreeMap<K, V>>) -> impl Iterator<Item = (&K, Pair<&V>)> {
-    let keys: BTreeSet<&K> = maps.old.into_iter().chain(maps.new).flat_map(BTreeMap::keys).collect();
+    let keys: BTreeSet<&K> = maps.sides().flat_map(BTreeMap::keys).collect();
     keys.into_iter().map(move |key| (key, maps.and_then(|map| map.get(key))))
 }

@@ -148,7 +148,7 @@ fn folded_permissions(target: &Target) -> FxHashSet<&str> {
     for policy in &target.policies {
         ids.extend(policy.document.id().map(String::from));
         if let Origin::Resource(address) = &policy.origin {
-            ids.push(format!("the id of {address}"));
+            ids.push(crate::terraform::id_of(address));
         }
     }
     ids.iter().filter_map(|id| by_id.get(id)).filter(|addresses| addresses.len() == 1).map(|only| only[0]).collect()
@@ -229,7 +229,7 @@ pub fn compare(pair: Pair<&Deployed>, former: &Memberships) -> Option<Item> {
         ));
     }
     // Terraform's other resources are full of secrets once a plan has filled them in.
-    if matches!(kind, ResourceKind::Other(_)) && [pair.old, pair.new].into_iter().flatten().any(is_planned) {
+    if matches!(kind, ResourceKind::Other(_)) && pair.sides().any(is_planned) {
         for change in &mut changes {
             if let Detail::Field { path, .. } = &change.detail
                 && risks::of_kind(kind, None) == Risks::NONE

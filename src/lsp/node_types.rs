@@ -6,17 +6,17 @@ use gen_lsp_types::{CompletionItem, CompletionItemKind, Hover, MarkupContent, Ma
 
 use super::cursor::Place;
 use super::documents::{Documents, range};
-use super::probe::{Workspace, inventory};
+use super::probe::{Editor, inventory};
 use crate::policy::{Values, attribute as attr};
 use crate::project::{Inventory, LinkedCluster, Project, ProjectConfig, Target};
 use crate::sku::{Catalogs, Cloud, NodeType};
 use crate::source::{Files, Span, absolute};
 
-pub fn complete(word: &Span, place: &Place, workspace: Workspace) -> Vec<CompletionItem> {
+pub fn complete(word: &Span, place: &Place, editor: Editor) -> Vec<CompletionItem> {
     let inventory = inventory(word);
-    let (catalogs, cloud) = (catalogs(&inventory, workspace.documents), cloud(word, place, &inventory, workspace));
+    let (catalogs, cloud) = (catalogs(&inventory, editor.documents), cloud(word, place, &inventory, editor));
     let limits = match place.keys.last() {
-        Some(&path @ (attr::NODE | attr::DRIVER_NODE)) => policy_limits(word, path, workspace),
+        Some(&path @ (attr::NODE | attr::DRIVER_NODE)) => policy_limits(word, path, editor),
         _ => Vec::new(),
     };
     let is_admitted =
@@ -32,14 +32,14 @@ pub fn complete(word: &Span, place: &Place, workspace: Workspace) -> Vec<Complet
 }
 
 /// What the policy allows at `path`, for each cluster and target that takes its value from this word.
-fn policy_limits(word: &Span, path: &str, workspace: Workspace) -> Vec<Values> {
+fn policy_limits(word: &Span, path: &str, editor: Editor) -> Vec<Values> {
     let limit = |cluster: &LinkedCluster| Some(cluster.policy?.document.policy.allowed(path).values.clone());
-    for files in workspace.with_word_finished(word) {
-        let Some(project) = workspace.project(word, &files) else { continue };
+    for files in editor.with_word_finished(word) {
+        let Some(project) = editor.project(word, &files) else { continue };
         let clusters = clusters_at(word, path, &project);
-        // Only a policy in a file of its own takes the whole workspace, which may be large.
+        // Only a policy in a file of its own needs all of the editor's folders, which may be large.
         if clusters.iter().any(|cluster| cluster.request.policy.is_some() && cluster.policy.is_none()) {
-            let all = workspace.all_projects(&files);
+            let all = editor.all_projects(&files);
             let clusters = all.iter().flat_map(|project| clusters_at(word, path, project));
             return clusters.filter_map(|cluster| limit(&cluster)).collect();
         } else if !clusters.is_empty() {
@@ -77,15 +77,15 @@ fn catalogs(inventory: &Inventory, documents: &Documents) -> Catalogs {
 }
 
 /// The cloud that `check` would use at this place.
-fn cloud(word: &Span, place: &Place, inventory: &Inventory, workspace: Workspace) -> Option<Cloud> {
+fn cloud(word: &Span, place: &Place, inventory: &Inventory, editor: Editor) -> Option<Cloud> {
     let target = place.target();
     let read = |files: Files| {
-        let config = ProjectConfig::open(inventory.spec.as_deref(), workspace.flags, &files, &mut Vec::new())?;
+        let config = ProjectConfig::open(inventory.spec.as_deref(), editor.flags, &files, &mut Vec::new())?;
         config.declared_cloud(target).or_else(|| {
-            let project = workspace.project(word, &files)?;
+            let project = editor.project(word, &files)?;
             let at_cursor = project.targets.iter().find(|candidate| target.is_some() && candidate.name() == target);
             at_cursor.and_then(|target| target.deployment.cloud()).or(project.host_cloud)
         })
     };
-    workspace.readings(word).find_map(read).or(workspace.flags.cloud)
+    editor.readings(word).find_map(read).or(editor.flags.cloud)
 }

@@ -7,13 +7,13 @@ use crate::project::{Flags, Inventory, Project, Repository, discover_open};
 use crate::source::{Files, Span};
 
 #[derive(Clone, Copy)]
-pub struct Workspace<'a> {
+pub struct Editor<'a> {
     pub folders: &'a [PathBuf],
     pub documents: &'a Documents,
     pub flags: &'a Flags,
 }
 
-impl Workspace<'_> {
+impl Editor<'_> {
     /// The files with the word finished, in each way that may make its file parse. The word starts where it did.
     pub fn with_word_finished(self, word: &Span) -> impl Iterator<Item = Files> {
         let (text, range) = (&word.source.text, word.range());

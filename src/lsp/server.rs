@@ -15,7 +15,7 @@ use serde_json::{Value, from_value, json};
 use super::checker::{self, Checked, Job};
 use super::diagnostics::{ByFile, Shown};
 use super::documents::{Documents, offset, path_of};
-use super::probe::Workspace;
+use super::probe::Editor;
 use super::{actions, completion, cursor, node_types, transport};
 use crate::finding::Rule;
 use crate::project::{Flags, is_data};
@@ -101,11 +101,9 @@ impl Server {
             Ok(source.map(|source| cursor::word(source, offset(source, at.position))))
         };
         let documents = &self.documents;
-        let workspace = Workspace { folders: &self.folders, documents, flags: &self.flags };
+        let editor = Editor { folders: &self.folders, documents, flags: &self.flags };
         let result: serde_json::Result<Value> = match method.as_str() {
-            "textDocument/completion" => {
-                word(params).map(|word| json!(word.map(|word| completion::at(&word, workspace))))
-            }
+            "textDocument/completion" => word(params).map(|word| json!(word.map(|word| completion::at(&word, editor)))),
             "textDocument/hover" => {
                 word(params).map(|word| json!(word.and_then(|word| node_types::hover(&word, documents))))
             }

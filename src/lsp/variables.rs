@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 use gen_lsp_types::{CompletionItem, CompletionItemKind};
 
 use super::cursor;
-use super::probe::Workspace;
+use super::probe::Editor;
 use crate::project::Project;
 use crate::source::{Files, Span, absolute};
 
-pub fn complete(word: &Span, workspace: Workspace) -> Vec<CompletionItem> {
+pub fn complete(word: &Span, editor: Editor) -> Vec<CompletionItem> {
     let names = if word.source.extension() == "tf" {
-        of_module(word, &workspace.documents.files())
+        of_module(word, &editor.documents.files())
     } else {
         let read = |files| {
-            let project = workspace.project(word, &files)?;
+            let project = editor.project(word, &files)?;
             of_spec(word, &project).or_else(|| of_bundle(word, &project))
         };
-        workspace.readings(word).find_map(read).unwrap_or_default()
+        editor.readings(word).find_map(read).unwrap_or_default()
     };
     let item = |label| CompletionItem { label, kind: Some(CompletionItemKind::Variable), ..CompletionItem::default() };
     names.into_iter().map(item).collect()

@@ -24,6 +24,9 @@ pub const SINGLE_NODE: &str = "is_single_node";
 pub const DBUS: &str = "dbus_per_hour";
 pub const TAGS: &str = "custom_tags.";
 
+/// The attributes that say how many machines a cluster has, and of what kind.
+pub const SIZE_AND_MACHINES: [&str; 7] = [WORKERS, MIN_WORKERS, MAX_WORKERS, NODE, DRIVER_NODE, POOL, DRIVER_POOL];
+
 /// A long-term-support runtime, for where a cluster needs one and nobody named one.
 pub const EXAMPLE_VERSION: &str = "17.3.x-scala2.13";
 

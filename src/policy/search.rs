@@ -10,7 +10,7 @@ use crate::sku::Skus;
 pub use super::machines::Violation;
 pub use super::sets::Decision;
 
-const PATHS_A_TASK: usize = 48;
+const PATHS_PER_TASK: usize = 48;
 
 /// A cluster that a search found.
 #[derive(Clone, Debug)]
@@ -178,7 +178,7 @@ impl Policy {
         }
         let is_within = |path: &String| self.allowed(path).is_within(other.allowed(path), attr::domain(path));
         // Comparing two regexes can take a while, so a long list of paths is shared out among the cores.
-        let within = parallel::chunks(&paths, PATHS_A_TASK, |some| some.iter().map(is_within).collect::<Vec<_>>());
+        let within = parallel::chunks(&paths, PATHS_PER_TASK, |some| some.iter().map(is_within).collect::<Vec<_>>());
         let mut within = within.into_iter().flatten();
         paths.retain(|_| within.next() == Some(false));
         let searches = self.possible_shapes().map(|shape| {

@@ -145,6 +145,7 @@ pub fn in_python(source: &Arc<Source>) -> Option<Finding> {
     // The SDK's own source, where it is copied into a repository, only defines these.
     if sql::is_test(&source.path)
         || is_in_sdk(&source.path)
+        // Each call has "cluster" or "grant" in it, with or without a capital.
         || !["luster", "rant"].iter().any(|word| text.contains(word))
     {
         return None;

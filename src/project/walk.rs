@@ -82,15 +82,15 @@ enum Found {
 const ENTRIES_FOR_ONE_THREAD: usize = 512;
 
 /// What a walk finds, in no order.
-fn run(walker: &WalkBuilder, sort: impl Fn(Result<DirEntry, ignore::Error>) -> Option<Found> + Sync) -> Vec<Found> {
+fn run(walker: &WalkBuilder, classify: impl Fn(Result<DirEntry, ignore::Error>) -> Option<Found> + Sync) -> Vec<Found> {
     let first: Vec<_> = walker.build().take(ENTRIES_FOR_ONE_THREAD).collect();
     if first.len() < ENTRIES_FOR_ONE_THREAD {
-        return first.into_iter().filter_map(sort).collect();
+        return first.into_iter().filter_map(classify).collect();
     }
     let (sender, all) = mpsc::channel();
     walker.build_parallel().run(|| {
         Box::new(|entry| {
-            if let Some(found) = sort(entry) {
+            if let Some(found) = classify(entry) {
                 // The receiver outlives the walk.
                 let _ = sender.send(found);
             }
@@ -122,7 +122,7 @@ impl Listing {
             !(may_skip && CACHES.iter().any(|cache| entry.file_name() == *cache))
         });
         let is_wanted = self.is_wanted;
-        let sort = |entry: Result<DirEntry, ignore::Error>| match entry {
+        let classify = |entry: Result<DirEntry, ignore::Error>| match entry {
             Ok(entry) if entry.depth() == 0 => None,
             Ok(entry) if entry.path_is_symlink() => Some(Found::Link(as_typed(entry.path()))),
             Ok(entry) => {
@@ -138,7 +138,7 @@ impl Listing {
                 Some(Found::Unreadable(unreadable(&as_typed(path), &cause)))
             }
         };
-        for found in run(&walker, sort) {
+        for found in run(&walker, classify) {
             match found {
                 Found::File(path) => self.files.push(path),
                 Found::Link(path) => self.add_link(path),
@@ -170,10 +170,13 @@ impl Listing {
                 if known.insert(path.clone()) {
                     match path.symlink_metadata() {
                         Ok(found) if found.is_symlink() => self.add_link(path),
-                        Ok(found) if found.is_file() && is_wanted(&path) && leaves_by_link(&path) => {
-                            self.findings.push(link_out(&path));
+                        Ok(found) if found.is_file() && is_wanted(&path) => {
+                            if leaves_by_link(&path) {
+                                self.findings.push(link_out(&path));
+                            } else {
+                                self.files.push(path);
+                            }
                         }
-                        Ok(found) if found.is_file() && is_wanted(&path) => self.files.push(path),
                         _ => {}
                     }
                 }

@@ -90,14 +90,14 @@ impl<'a> Finding<'a> {
 }
 
 /// Enough for most findings, with their witness.
-const BYTES_A_FINDING: usize = 2048;
+const BYTES_PER_FINDING: usize = 2048;
 
 /// Fewer are not worth another thread.
-const FINDINGS_A_TASK: usize = 32;
+const FINDINGS_PER_TASK: usize = 32;
 
 fn one_on_each_line<S: Serializer>(findings: &[finding::Finding], serializer: S) -> Result<S::Ok, S::Error> {
     let line = |finding| to_raw_value(&Finding::of(finding)).expect("the keys are strings");
-    let lines = parallel::chunks(findings, FINDINGS_A_TASK, |some| some.iter().map(line).collect::<Vec<_>>());
+    let lines = parallel::chunks(findings, FINDINGS_PER_TASK, |some| some.iter().map(line).collect::<Vec<_>>());
     serializer.collect_seq(lines.iter().flatten())
 }
 
@@ -111,7 +111,7 @@ pub(super) fn render(report: &finding::Report) -> Result<String> {
         lowered: report.lowered.iter().copied().collect(),
     };
     // Growing a large buffer copies it again and again, and room that stays unused costs nothing.
-    let mut text = Vec::with_capacity(BYTES_A_FINDING * (report.findings.len() + 1));
+    let mut text = Vec::with_capacity(BYTES_PER_FINDING * (report.findings.len() + 1));
     serde_json::to_writer_pretty(&mut text, &document)?;
     text.push(b'\n');
     Ok(String::from_utf8(text)?)

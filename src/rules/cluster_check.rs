@@ -116,21 +116,12 @@ impl<'a> ClusterCheck<'a> {
 
     /// Leaves out an objection that only follows from another: the driver takes after the workers, and the DBUs after both.
     pub fn root_causes<'p>(&self, mut objections: Vec<Objection<'p>>) -> Vec<Objection<'p>> {
-        const SIZE_AND_MACHINES: [&str; 7] = [
-            attr::WORKERS,
-            attr::MIN_WORKERS,
-            attr::MAX_WORKERS,
-            attr::NODE,
-            attr::DRIVER_NODE,
-            attr::POOL,
-            attr::DRIVER_POOL,
-        ];
         let follows_from = |effect: &Objection, cause: &Objection| {
             let is_related = match (effect.path.as_str(), cause.path.as_str()) {
                 (attr::DRIVER_NODE, attr::NODE)
                 | (attr::DRIVER_POOL, attr::POOL)
                 | (attr::MIN_WORKERS, attr::MAX_WORKERS) => self.place(&cause.path) == self.place(&effect.path),
-                (attr::DBUS, path) => SIZE_AND_MACHINES.contains(&path),
+                (attr::DBUS, path) => attr::SIZE_AND_MACHINES.contains(&path),
                 _ => false,
             };
             is_related && cause.certainty >= effect.certainty

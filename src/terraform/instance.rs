@@ -31,7 +31,7 @@ pub struct Provider {
     pub is_for_workspace: bool,
 }
 
-const ID_OF: &str = "the id of ";
+pub const ID_OF: &str = "the id of ";
 pub const ID_OF_NAMED: &str = "the id of the policy named ";
 
 /// The text of the unknown value that stands for a resource's id. It lets a cluster find its policy before either exists.

@@ -32,7 +32,7 @@ mod value;
 
 use std::path::Path;
 
-pub use instance::address_of_id;
+pub use instance::{ID_OF, address_of_id, id_of};
 pub use outcome::Loaded;
 pub use plan::{Side, failure, is_plan, plan};
 pub use roots::{Inputs, load};

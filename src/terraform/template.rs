@@ -99,27 +99,27 @@ impl Rendered {
         }
         let parsed = json::parse_embedded(&text, span).ok()?;
         let mut root = parsed.documents.into_iter().next().filter(|root| root.as_map().is_some())?;
-        let mut reasons = self.holes.iter();
-        open_holes(&mut root, &mut reasons);
-        // A reason is left over if its hole was in a key that could be any, or under a key that was written twice. Nothing is known then.
-        reasons.next().is_none().then_some(root)
+        let mut holes = self.holes.iter();
+        open_holes(&mut root, &mut holes);
+        // A hole is left over if it was in a key that could be any, or under a key that was written twice. Nothing is known then.
+        holes.next().is_none().then_some(root)
     }
 }
 
-fn open_holes(node: &mut Node, reasons: &mut std::slice::Iter<Hole>) {
+fn open_holes(node: &mut Node, holes: &mut std::slice::Iter<Hole>) {
     match &mut node.value {
         Value::Str(text) => {
-            if let Some(hole) = reasons.take(text.matches(HOLE).count()).last() {
+            if let Some(hole) = holes.take(text.matches(HOLE).count()).last() {
                 node.value = Value::unknown(text.replace(HOLE, "${…}"), &hole.reason);
             }
         }
-        Value::List(items) => items.iter_mut().for_each(|item| open_holes(item, reasons)),
+        Value::List(items) => items.iter_mut().for_each(|item| open_holes(item, holes)),
         Value::Map(map) => {
             let open = |mut entry: crate::source::Entry| {
                 if entry.key.len() <= LONGEST_PATTERN && MAPS.iter().any(|map| entry.key.starts_with(map)) {
-                    entry.key = fill(&entry.key, reasons).into();
+                    entry.key = fill(&entry.key, holes).into();
                 }
-                open_holes(&mut entry.node, reasons);
+                open_holes(&mut entry.node, holes);
                 entry
             };
             *map = std::mem::take(map).into_entries().into_iter().map(open).collect();

@@ -75,14 +75,13 @@ pub fn resolve_names(instances: &mut [Instance], mut names: FxHashMap<String, St
 fn replace_ids(node: &mut Node, path: &str, names: &FxHashMap<String, String>) {
     match &mut node.value {
         Value::Unknown(unknown) if !unknown.text.contains("${") => {
-            let name = names.get(&unknown.text).filter(|name| !name.contains("${"));
-            node.value = match (name, names.get(&unknown.text)) {
-                (Some(name), _) => walk::string(name),
-                (None, Some(pattern)) => Value::unknown(pattern, &unknown.reason),
-                _ if super::instance::is_id(&unknown.text) => {
+            node.value = match names.get(&unknown.text) {
+                Some(pattern) if pattern.contains("${") => Value::unknown(pattern, &unknown.reason),
+                Some(name) => walk::string(name),
+                None if super::instance::is_id(&unknown.text) => {
                     Value::unknown(placeholder(&unknown.text), &unknown.reason)
                 }
-                _ => Value::unknown(placeholder(path), &unknown.reason),
+                None => Value::unknown(placeholder(path), &unknown.reason),
             };
         }
         Value::List(items) => {

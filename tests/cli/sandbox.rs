@@ -26,6 +26,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// The same files under `old/` and `new/`, for `diff`.
+    pub fn with_sides(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self::with(&[]);
+        for (name, text) in files {
+            sandbox.write(&format!("old/{name}"), text);
+            sandbox.write(&format!("new/{name}"), text);
+        }
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

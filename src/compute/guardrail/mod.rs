@@ -61,9 +61,8 @@ impl<'a> Guarded<'a> {
             ResourceKind::Job => {
                 let scheduled = is_scheduled(body);
                 // A job of the 2.0 API is its one task, and a list that is unknown stands for the tasks in it.
-                let unknown = body.get("tasks").unwrap_or(body);
-                let unlisted =
-                    if job::is_one_task(body) { Some(body) } else { unknown.as_unknown().and(Some(unknown)) };
+                let unknown_list = Some(body.get("tasks").unwrap_or(body)).filter(|list| list.as_unknown().is_some());
+                let unlisted = if job::is_one_task(body) { Some(body) } else { unknown_list };
                 let tasks = resource.tasks().chain(unlisted.map(|body| Task { body })).map(|task| Self {
                     body: task.body,
                     task: task.key(),

@@ -63,19 +63,14 @@ fn event(settings: &Node, problems: &mut Vec<Problem>) {
     let found = problems.split_off(before);
     problems.extend(found.into_iter().filter(|problem| !is_zero(problem)));
     if let Some(url) = known(settings, "url")
-        && url.as_str().is_some_and(|url| !url.ends_with('/') && !url.contains('*'))
+        && let Some(text) = url.as_str()
     {
-        problems.push(Problem::new(
-            Fault::ScheduleDoubtful,
-            &url.span,
-            "url",
-            "the `url` of a file trigger should end in `/`",
-        ));
-    }
-    if let Some(url) = known(settings, "url")
-        && url.as_str().is_some_and(|url| url.contains('*'))
-    {
-        problems.push(Problem::new(Fault::ScheduleDoubtful, &url.span, "url", "a file trigger takes no wildcards"));
+        let doubt = |message| Problem::new(Fault::ScheduleDoubtful, &url.span, "url", message);
+        if text.contains('*') {
+            problems.push(doubt("a file trigger takes no wildcards"));
+        } else if !text.ends_with('/') {
+            problems.push(doubt("the `url` of a file trigger should end in `/`"));
+        }
     }
     for table in walk::items(settings, "table_names") {
         if let Some(name) = table.as_str()

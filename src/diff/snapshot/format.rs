@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::record::{HERE, Snapshot, VERSION};
+use super::record::{Snapshot, VERSION, spelled};
 use super::version_1;
 use crate::diff::{Subject, Topic};
 use crate::finding::{Cause, Finding, Rule};
@@ -46,10 +46,9 @@ impl Accepted {
 
     /// The line that records a subject, or else the nearest heading above where it would stand.
     pub fn place_of(&self, subject: &Subject) -> Span {
-        let or_here = |directory: &str| if directory.is_empty() { HERE.to_owned() } else { directory.to_owned() };
         let (name, target) = (subject.name.as_str(), subject.target.as_deref().unwrap_or_default());
-        let (directory, kind) = (or_here(&subject.directory), subject.topic.to_string());
-        let spec_directory = or_here(name.rsplit_once('/').map_or("", |(directory, _)| directory));
+        let (directory, kind) = (spelled(&subject.directory), subject.topic.to_string());
+        let spec_directory = spelled(name.rsplit_once('/').map_or("", |(directory, _)| directory));
         let has = |keys: &[&str]| self.tree.at(keys).is_some();
         let is_in_terraform =
             ["securables", "groups"].iter().any(|key| has(&["terraform", &directory, target, key, name]));

@@ -17,6 +17,11 @@ pub const VERSION: u32 = 2;
 /// How a snapshot spells its own directory.
 pub const HERE: &str = ".";
 
+/// A directory as the snapshot spells it.
+pub fn spelled(directory: &str) -> String {
+    if directory.is_empty() { HERE.into() } else { directory.into() }
+}
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Snapshot {

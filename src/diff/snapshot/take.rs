@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::record::{self, HERE, Snapshot, VERSION};
+use super::record::{self, Snapshot, VERSION, spelled};
 use super::version_1;
 use crate::diff::definitions::{is_identity, is_powerful, supplied};
 use crate::diff::fields::{self, Fields};
@@ -75,10 +75,6 @@ impl<'a> Current<'a> {
     }
 }
 
-fn spelled(directory: String) -> String {
-    if directory.is_empty() { HERE.into() } else { directory }
-}
-
 /// Gives each thing its `name`, followed by its `place` if others have that name too.
 fn name_apart<T>(things: Vec<T>, name: impl Fn(&T) -> String, place: impl Fn(&T) -> String) -> BTreeMap<String, T> {
     let mut by_name = BTreeMap::<String, Vec<T>>::new();
@@ -105,7 +101,7 @@ fn name_policies(policies: Vec<NamedPolicy>, version: u32) -> BTreeMap<String, N
     };
     let place = |policy: &NamedPolicy| match &policy.loaded.origin {
         // A resource may move to another file of its bundle or module.
-        Origin::Resource(key) if version > 1 => format!("{} as {key}", spelled(policy.subject.directory.clone())),
+        Origin::Resource(key) if version > 1 => format!("{} as {key}", spelled(&policy.subject.directory)),
         _ => stem(&policy.file),
     };
     name_apart(policies, name, place)
@@ -131,7 +127,7 @@ fn record_settings(side: &Side, snapshot: &mut Snapshot) {
     // With no spec in the directory itself, one above it governs it, or none does.
     let governing = side.projects.iter().copied().find(|project: &&Project| side.directory_of(project).is_empty());
     by_spec.entry(String::new()).or_insert_with(|| governing.map_or_else(Settings::without_spec, Settings::of));
-    snapshot.settings = by_spec.into_iter().map(|(directory, one)| (spelled(directory), one.for_snapshot())).collect();
+    snapshot.settings = by_spec.into_iter().map(|(directory, one)| (spelled(&directory), one.for_snapshot())).collect();
 }
 
 fn record_access(side: &Side, snapshot: &mut Snapshot) {
@@ -139,7 +135,7 @@ fn record_access(side: &Side, snapshot: &mut Snapshot) {
         let access = catalog.access.for_snapshot();
         if access != Default::default() && !catalog.live.is_some_and(|live| live.is_plan) {
             let section = if catalog.is_terraform { &mut snapshot.terraform } else { &mut snapshot.unity_catalog };
-            section.entry(spelled(catalog.directory)).or_default().insert(catalog.target, access);
+            section.entry(spelled(&catalog.directory)).or_default().insert(catalog.target, access);
         }
     }
 }
@@ -180,7 +176,7 @@ fn record_resources(side: &Side, snapshot: &mut Snapshot) {
             None | Some("default") => deployed.subject.name.clone(),
             Some(target) => format!("{} [{target}]", deployed.subject.name),
         };
-        let named = name_apart(resources, name, |(deployed, _)| spelled(deployed.subject.directory.clone()));
+        let named = name_apart(resources, name, |(deployed, _)| spelled(&deployed.subject.directory));
         let recorded = named.into_iter().map(|(name, (deployed, fields))| {
             (
                 name,

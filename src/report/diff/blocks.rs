@@ -198,7 +198,7 @@ fn examples(item: &Item, is_one_of_many: bool) -> Vec<Row> {
         }
     }
     let ceiling = |part: fn(Cost) -> Ceiling| {
-        let costs = [comparison.cost.old, comparison.cost.new].into_iter().flatten();
+        let costs = comparison.cost.sides();
         let mut figures: Vec<String> = costs.map(|cost| part(cost).to_string()).collect();
         figures.dedup();
         figures.join(" -> ")

@@ -10,6 +10,7 @@ use crate::model::{Resource, ResourceKind, id_text};
 use crate::project::{Project, Target};
 use crate::rules::{Definition, Hook};
 use crate::source::{Node, walk};
+use crate::terraform::ID_OF;
 use crate::unity::{self, privilege};
 
 pub const RULE: Definition = Definition {
@@ -48,7 +49,7 @@ fn check_target(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
     for resource in target.resources() {
         let Some((object, claim)) = grants(resource).or_else(|| permissions(resource)) else { continue };
         // Two providers may lead to two workspaces or metastores, which each have an object of this name.
-        let is_one_object = creations.get(&object) == Some(&1) || object.contains("the id of ");
+        let is_one_object = creations.get(&object) == Some(&1) || object.contains(ID_OF);
         let provider = if is_one_object { None } else { resource.provider.as_deref() };
         by_object.entry((object, provider)).or_default().push(claim);
     }
@@ -70,7 +71,7 @@ fn conflict(object: &str, claim: &Claim, other: &Claim) -> Finding {
     let (key, other_key) = (&claim.resource.key, &other.resource.key);
     let what = if claim.resource.kind == ResourceKind::Grants { "grants" } else { "permissions" };
     let whose = claim.principal.as_ref().map(|principal| format!(" to `{principal}`")).unwrap_or_default();
-    let object = object.replace("the id of ", "");
+    let object = object.replace(ID_OF, "");
     let message = format!("`{key}` and `{other_key}` overwrite each other's {what}{whose} on {object}");
     let finding = Finding::new(Rule::GrantConflict, &key.span, message).subject(key.as_str()).about(other_key.as_str());
     let finding = finding.help("list them all in one resource");

@@ -5,7 +5,7 @@ use crate::compute::cluster::{Candidate, Governed};
 use crate::compute::startable::{self, Verdict};
 use crate::compute::{Fault, Problem, pool};
 use crate::finding::{Finding, Rule, Severity};
-use crate::model::{Format, ResourceKind, Task, TaskCompute};
+use crate::model::{ResourceKind, Task, TaskCompute};
 use crate::policy::{Cluster, Kind, attribute as attr};
 use crate::project::{Project, Target};
 use crate::rules::{ClusterCheck, Definition, Hook, PolicyCheck, ResourceCheck};
@@ -117,7 +117,7 @@ fn tasks_on<'a>(check: &ClusterCheck<'a>) -> Vec<Task<'a>> {
 /// The finding stands in the request, even where the policy supplies the value.
 fn at_request(check: &ClusterCheck, problem: Problem) -> Finding {
     let path = problem.attribute.clone();
-    let is_terraform = matches!(check.target.deployment.format, Format::Terraform | Format::Plan);
+    let is_terraform = check.target.deployment.is_terraform();
     // The provider now sends 0 workers where none are given, which deploys and then has nowhere to run.
     let deploys = problem.fault == Fault::SizeMissing && is_terraform;
     let mut finding = problem.into_finding(Rule::ClusterInvalid);

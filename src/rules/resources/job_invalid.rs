@@ -52,7 +52,7 @@ fn check_job(check: &ResourceCheck, findings: &mut Vec<Finding>) {
     });
     // Terraform sends a job with no tasks to the 2.0 API, whose answer to `job_clusters` was not seen.
     for problem in problems.iter_mut().filter(|problem| problem.fault == Fault::ClustersWithoutTasks) {
-        if matches!(format, Format::Terraform | Format::Plan) {
+        if check.target.deployment.is_terraform() {
             problem.fault = Fault::TaskDoubtful;
         }
     }

@@ -13,7 +13,7 @@ use crate::source::{Node, walk};
 pub fn report(check: &ResourceCheck, rule: Rule, mut problems: Vec<Problem>, findings: &mut Vec<Finding>) {
     let (resource, deployment) = (check.resource, &check.target.deployment);
     problems.extend(permission_problems(&resource.kind, &resource.body));
-    if matches!(deployment.format, Format::Terraform | Format::Plan) {
+    if deployment.is_terraform() {
         problems.extend(terraform_permission_problem(&resource.body));
     }
     match deployment.format {

@@ -18,16 +18,8 @@ resources:
       tasks: [{task_key: t, new_cluster: {node_type_id: m5d.xlarge, num_workers: 3}}]
 ";
 
-fn both_sides(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::with(&[]);
-    for (name, text) in files {
-        ["old", "new"].iter().for_each(|side| sandbox.write(&format!("{side}/{name}"), text));
-    }
-    sandbox
-}
-
 fn with_edit(from: &str, to: &str) -> Sandbox {
-    let sandbox = both_sides(&[("databricks.yml", BUNDLE), ("brickguard.yml", "version: 1\ncloud: aws\n")]);
+    let sandbox = Sandbox::with_sides(&[("databricks.yml", BUNDLE), ("brickguard.yml", "version: 1\ncloud: aws\n")]);
     sandbox.edit("new/databricks.yml", from, to);
     sandbox
 }
@@ -76,7 +68,7 @@ fn what_is_unknown_is_never_told_as_no_change() {
     sandbox.edit("new/databricks.yml", "2X-Small", "X-Small");
     sandbox.run("diff old new").says("+$1022.00 a month plus an unknown amount");
 
-    let sandbox = both_sides(&[("brickguard.yml", SPEC)]);
+    let sandbox = Sandbox::with_sides(&[("brickguard.yml", SPEC)]);
     sandbox.edit("new/brickguard.yml", "[m5d.xlarge]", "[m5d.2xlarge]");
     let cost = sandbox.run("diff old new --format json").json()["cost"].clone();
     assert!(
@@ -89,7 +81,7 @@ fn what_is_unknown_is_never_told_as_no_change() {
 fn what_moves_out_of_sight_is_no_saving() {
     let warehouse = "resource \"databricks_sql_endpoint\" \"bi\" {\n  name = \"bi\"\n  cluster_size = \"Small\"\n  \
                      auto_stop_mins = 0\n  enable_serverless_compute = true\n}\n";
-    let sandbox = both_sides(&[("main.tf", warehouse)]);
+    let sandbox = Sandbox::with_sides(&[("main.tf", warehouse)]);
     sandbox.write("new/main.tf", "module \"bi\" {\n  source = \"git::https://example.com/databricks-sql.git\"\n}\n");
     sandbox.run("diff old new --cloud aws --fail-on cost=100").exits(1).says("$8.40 -> unknown an hour");
 }
@@ -112,13 +104,13 @@ fn a_change_cannot_price_itself() {
 #[test]
 fn one_line_in_a_group_is_told_as_the_access_that_it_gives() {
     for (group, through) in [("owners: {members: [", "owners"), ("privacy: {members: [", "privacy")] {
-        let sandbox = both_sides(&[("brickguard.yml", SPEC)]);
+        let sandbox = Sandbox::with_sides(&[("brickguard.yml", SPEC)]);
         sandbox.edit("new/brickguard.yml", group, &format!("{group}contractors, "));
         let run = sandbox.run("diff old new --fail-on access").exits(1);
         let told = format!("contractors can now read `iban` unmasked in table hr.gold.pay, through {through}");
         assert!(run.stdout.lines().next().unwrap().contains(&told), "{}", run.stdout);
     }
-    let sandbox = both_sides(&[("brickguard.yml", SPEC)]);
+    let sandbox = Sandbox::with_sides(&[("brickguard.yml", SPEC)]);
     sandbox.edit("new/brickguard.yml", "analysts: {members: [", "analysts: {members: [temps, ");
     let run = sandbox.run("diff old new").says("temps now has SELECT on table hr.gold.pay, through analysts > readers");
     assert!(!run.stdout.contains("unmasked"), "{}", run.stdout);

@@ -88,16 +88,6 @@ ALTER TABLE c.s.t SET ROW FILTER c.s.by_region ON (region);
 GRANT SELECT ON SCHEMA c.s TO analysts;
 ";
 
-/// The same files on both sides.
-fn sides(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::with(&[]);
-    for (name, text) in files {
-        sandbox.write(&format!("old/{name}"), text);
-        sandbox.write(&format!("new/{name}"), text);
-    }
-    sandbox
-}
-
 fn diff(sandbox: &Sandbox) -> Run {
     sandbox.run("diff old new --cloud aws --fail-on any")
 }
@@ -111,7 +101,7 @@ fn json_diff(sandbox: &Sandbox) -> Value {
 fn edits(name: &str, text: &str, rows: &[[&str; 4]]) {
     let mut faults = String::new();
     for [from, to, trips, words] in rows {
-        let sandbox = sides(&[(name, text)]);
+        let sandbox = Sandbox::with_sides(&[(name, text)]);
         sandbox.edit(&format!("new/{name}"), from, to);
         let run = diff(&sandbox);
         let verdict =
@@ -248,7 +238,7 @@ fn changes_to_terraform() {
             ["size   = 4", "size   = 40", "wider", "cannot be read"],
         ],
     );
-    let sandbox = sides(&[("main.tf", TERRAFORM)]);
+    let sandbox = Sandbox::with_sides(&[("main.tf", TERRAFORM)]);
     sandbox.edit("new/main.tf", big, &format!("{moved}{large}"));
     sandbox.edit("new/main.tf", "size   = 4", "# Workers.\n  size = 4");
     diff(&sandbox).exits(0).says("Nothing changes");
@@ -272,7 +262,7 @@ fn changes_to_sql() {
 
 #[test]
 fn each_kind_fails_only_its_own_value() {
-    let sandbox = sides(&[("databricks.yml", BUNDLE)]);
+    let sandbox = Sandbox::with_sides(&[("databricks.yml", BUNDLE)]);
     sandbox.edit("new/databricks.yml", "ana@", "ben@");
     for (kinds, code) in
         [("wider", 0), ("breaks,wider", 0), ("access", 1), ("wider,access", 1), ("any", 1), ("more", 2)]
@@ -311,7 +301,7 @@ fn a_policy_that_admits_nothing_is_said_to() {
 
 #[test]
 fn what_cannot_be_read_is_unknown_and_never_removed() {
-    let sandbox = sides(&[("main.tf", TERRAFORM)]);
+    let sandbox = Sandbox::with_sides(&[("main.tf", TERRAFORM)]);
     sandbox
         .write("new/main.tf", "module \"all\" {\n  source = \"git::https://example.com/databricks-policies.git\"\n}\n");
     let report = json_diff(&sandbox);
@@ -320,14 +310,16 @@ fn what_cannot_be_read_is_unknown_and_never_removed() {
         json!(["unknown", "unknown"])
     );
 
-    let sandbox = sides(&[("p.json", &pretty(&sound(json!({})))), ("q.json", &pretty(&sound(json!({}))))]);
+    let sandbox =
+        Sandbox::with_sides(&[("p.json", &pretty(&sound(json!({})))), ("q.json", &pretty(&sound(json!({}))))]);
     sandbox.write("new/.gitignore", "p.json\n");
     sandbox.run("diff old new --fail-on wider").exits(1).says("policy p.json may admit more").says("ignored");
 }
 
 #[test]
 fn a_nested_spec_is_compared_with_the_one_above() {
-    let sandbox = sides(&[("brickguard.yml", "version: 1\ncloud: aws\nguardrails: {max_idle_minutes: 15}\n")]);
+    let sandbox =
+        Sandbox::with_sides(&[("brickguard.yml", "version: 1\ncloud: aws\nguardrails: {max_idle_minutes: 15}\n")]);
     sandbox.write("new/team/brickguard.yml", "version: 1\ncloud: aws\n");
     diff(&sandbox).exits(1).says("team/brickguard.yml: max_idle_minutes: now 30; was 15");
 }
@@ -335,7 +327,7 @@ fn a_nested_spec_is_compared_with_the_one_above() {
 #[test]
 fn a_baseline_of_any_name_is_wider_when_it_excuses_more() {
     let policy = |minutes: u32| pretty(&sound(json!({"autotermination_minutes": fixed(minutes)})));
-    let sandbox = sides(&[("p.json", &policy(60))]);
+    let sandbox = Sandbox::with_sides(&[("p.json", &policy(60))]);
     let record = |side: &str, minutes| {
         sandbox.write(&format!("{side}/p.json"), policy(minutes));
         sandbox.run(&format!("-C {side} check --cloud azure --write-baseline known")).exits(0);
@@ -355,7 +347,7 @@ fn a_baseline_of_any_name_is_wider_when_it_excuses_more() {
 
 #[test]
 fn a_snapshot_that_goes_or_accepts_more_is_wider() {
-    let sandbox = sides(&[("brickguard.yml", ESTATE)]);
+    let sandbox = Sandbox::with_sides(&[("brickguard.yml", ESTATE)]);
     sandbox.run("-C old snapshot --accept").exits(0);
     diff(&sandbox).exits(1).says("snapshot brickguard.snap: removed");
     sandbox.write("new/brickguard.snap", sandbox.read("old/brickguard.snap"));
@@ -378,7 +370,7 @@ resources:
     for (from, to, why) in
         [("maxValue = 4 ", "maxValue = 3 ", "`num_workers` is 4"), ("\"Small\"", "\"Tiny\"", "its policy is gone")]
     {
-        let sandbox = sides(&[("main.tf", TERRAFORM)]);
+        let sandbox = Sandbox::with_sides(&[("main.tf", TERRAFORM)]);
         sandbox.write("team/databricks.yml", job);
         sandbox.edit("new/main.tf", from, to);
         diff(&sandbox).exits(0);
@@ -409,7 +401,8 @@ fn overrides_of_one_unknown_family_are_compared_as_far_as_they_settle_it() {
 #[test]
 fn the_riskiest_comes_first_and_one_change_to_96_policies_is_one_row() {
     let personas: String = (0..96).map(|number| format!("  p{number:02}: {{node_types: [m5d.large]}}\n")).collect();
-    let sandbox = sides(&[("brickguard.yml", &ESTATE.replace("personas:\n", &format!("personas:\n{personas}")))]);
+    let sandbox =
+        Sandbox::with_sides(&[("brickguard.yml", &ESTATE.replace("personas:\n", &format!("personas:\n{personas}")))]);
     sandbox.edit("new/brickguard.yml", "[m5d.large]}", "[m5d.large], idle_minutes: 20}");
     sandbox.edit("new/brickguard.yml", "id: BIGINT", "id: INT");
     sandbox.edit("new/brickguard.yml", "size: Small", "size: Large");
@@ -422,7 +415,7 @@ fn the_riskiest_comes_first_and_one_change_to_96_policies_is_one_row() {
 #[test]
 fn no_value_that_looks_like_a_secret_is_printed_or_recorded() {
     let token = format!("dapi{}", "0123456789abcdef".repeat(2));
-    let sandbox = sides(&[("brickguard.yml", ESTATE), ("databricks.yml", BUNDLE)]);
+    let sandbox = Sandbox::with_sides(&[("brickguard.yml", ESTATE), ("databricks.yml", BUNDLE)]);
     let overrides = format!(
         "overrides: {{spark_env_vars.DB_PASSWORD: {{type: fixed, value: hunter-password}}, cluster_name: {{type: fixed, value: {token}}}}}, \
          libraries: [{{pypi: {{package: a, repo: 'https://ci:hunter2@example.com'}}}}], name: ETL"

@@ -213,7 +213,7 @@ fn agrees(path: &str, wanted: &Json, actual: Option<&Json>, ids: &Ids) -> bool {
         }),
         (Json::Array(items), Some(Json::Array(others))) => {
             // `diff` sorts the lists whose order means nothing, but a deploy may have changed what they sort by.
-            let is_sorted = fields::sorted(path.rsplit('.').next().unwrap_or(path), json!([1, 0])) == json!([0, 1]);
+            let is_sorted = fields::is_unordered(path.rsplit('.').next().unwrap_or(path));
             let is_kept = |(item, other): (&Json, &Json)| {
                 agrees(path, item, Some(other), ids)
                     || is_sorted && others.iter().any(|any| agrees(path, item, Some(any), ids))

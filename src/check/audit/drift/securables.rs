@@ -45,9 +45,7 @@ pub fn check(declared: &Declared, project: &Project, live: &Live, repairs: &mut 
             continue;
         };
         diff::between_securables(access.as_ref()).into_iter().for_each(|change| drift.explain(id, change.detail));
-        if let Some(twin) =
-            spec.find(&live.model.name(id)).filter(|&twin| id == METASTORE || spec[twin].origin != Origin::Mentioned)
-        {
+        if let Some(twin) = views::twin(spec, live, id) {
             drift.path(id, twin);
             drift.settings(id, twin, declared.source_of(&spec[twin].span));
             drift.note_unseen_grants(id, twin);

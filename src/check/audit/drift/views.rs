@@ -13,6 +13,11 @@ use crate::unity::{Class, ColumnType, Declared, EVERYONE, Id, Kind, METASTORE, M
 
 type Grants = BTreeMap<String, BTreeSet<String>>;
 
+/// The same securable in the repository, unless that only mentions it.
+pub fn twin(spec: &Model, live: &Live, id: Id) -> Option<Id> {
+    spec.find(&live.model.name(id)).filter(|&twin| id == METASTORE || spec[twin].origin != Origin::Mentioned)
+}
+
 /// The securable itself if the spec declares it, and else its nearest container that the spec does.
 pub fn governing(spec: &Model, live: &Live, id: Id) -> Option<Id> {
     let mut declared = live.model.lineage(id).filter_map(|id| spec.find(&live.model.name(id)));
@@ -50,8 +55,7 @@ impl Sides<'_> {
     /// Only what is declared, and what the export shows, is filled in. `None` for what is none of the spec's business.
     pub fn access(&self, id: Id) -> Option<Pair<Securable>> {
         let (spec, live, object) = (self.spec, self.live, &self.live.model[id]);
-        let twin =
-            spec.find(&live.model.name(id)).filter(|&twin| id == METASTORE || spec[twin].origin != Origin::Mentioned);
+        let twin = twin(spec, live, id);
         let governing = governing(spec, live, id);
         if twin.is_none() && governing.is_none() {
             return None;
