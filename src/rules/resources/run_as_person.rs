@@ -23,7 +23,9 @@ fn is_production(project: &Project, target: &Target) -> bool {
     // A case of a Terraform module is named after its file, such as `envs/prod.tfvars`.
     let file = named.unwrap_or_default().rsplit('/').next().unwrap_or_default();
     let name = file.split_once(".tfvars").map_or(file, |(stem, _)| stem);
-    ["prod", "production"].iter().any(|production| production.eq_ignore_ascii_case(name))
+    let says_production = |name: &str| ["prod", "production"].iter().any(|word| word.eq_ignore_ascii_case(name));
+    says_production(name)
+        || target.deployment.environment().is_some_and(says_production)
         || target
             .deployment
             .settings

@@ -19,7 +19,8 @@ pub fn check_resource(check: &ResourceCheck, findings: &mut Vec<Finding>) {
     }
     let id =
         ["usage_policy_id", "budget_policy_id"].into_iter().find_map(|field| Some((field, walk::given(body, field)?)));
-    let listed = check.project.config.settings(check.target.name()).map(|settings| &settings.usage_policies);
+    let listed =
+        check.project.config.settings(check.target.deployment.environment()).map(|settings| &settings.usage_policies);
     let of_policy = id.and_then(|(_, id)| listed?.get(id.as_str()?));
     let tags = walk::given(body, "tags");
     for key in &check.context.guardrails.required_tags {

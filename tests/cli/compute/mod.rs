@@ -1,5 +1,6 @@
 //! What Databricks refuses in clusters, jobs, pipelines and warehouses, and the other rules on them.
 
+mod environments;
 mod faults;
 mod forms;
 mod guardrails;
