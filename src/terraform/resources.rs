@@ -67,7 +67,7 @@ impl Evaluator<'_> {
                 let all = stop.at(span).with_pattern(&placeholder(&address));
                 let one = make(self, "[*]", possible.with([("each", unknown_turn(&all, &collection, span))]))?;
                 // The id of a policy that may not exist must stay unknown, or a cluster would pass on its account.
-                let is_securable = !unity_catalog::id_arguments(&block.labels[0]).is_empty();
+                let is_securable = block.kind != "module" && !unity_catalog::id_arguments(&block.labels[0]).is_empty();
                 Ok(if is_securable { all.standing_for(one) } else { all })
             }
         }

@@ -263,3 +263,25 @@ fn a_spare_part_of_a_policy_is_not_held_to_the_guardrails_until_it_is_chosen() {
     sandbox.edit("long.json", "\"value\"", "\"valu\"");
     sandbox.check("--cloud aws").exits(1).says("invalid-definition");
 }
+
+#[test]
+fn a_modules_name_does_not_make_its_outputs_known() {
+    let findings = |name: &str| {
+        let main = format!(
+            "variable \"teams\" {{}}
+variable \"team\" {{}}
+module \"{name}\" {{
+  source   = \"./team\"
+  for_each = var.teams
+}}
+resource \"databricks_cluster_policy\" \"p\" {{
+  name       = \"p\"
+  definition = jsonencode({{ autotermination_minutes = {{ type = \"fixed\", value = module.{name}[var.team].idle }} }})
+}}"
+        );
+        let files = [("main.tf", main.as_str()), ("team/main.tf", "output \"idle\" { value = 20 }")];
+        Sandbox::with(&files).check("--cloud aws").rules()
+    };
+    assert!(findings("team").contains(&"auto-termination".to_owned()));
+    assert_eq!(findings("databricks_catalog"), findings("team"));
+}
