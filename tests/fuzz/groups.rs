@@ -168,7 +168,7 @@ pub fn api(file: &Path) -> Seen {
     let mut seen = Seen::default();
     let loaded = Project::load_export(Path::new("export"), &flags(), &Files::default()).unwrap();
     let project = loaded.expect("the spec is sound");
-    let audited = check::audit::audit(&project).unwrap();
+    let mut audited = check::audit::audit(&project).unwrap();
     seen.text = audited.script().lines.join("\n");
     seen.report(audited.report);
     seen.ask(&[project]);

@@ -43,8 +43,8 @@ impl Audited {
     }
 
     /// The SQL that ends the drift which is still in the report, so a baseline has to be applied first.
-    pub fn script(&self) -> Script {
-        if self.is_of_other_workspace { Script::default() } else { self.repairs.script(&self.report) }
+    pub fn script(&mut self) -> Script {
+        if self.is_of_other_workspace { Script::default() } else { self.repairs.script(&mut self.report) }
     }
 
     /// Leaves one finding for each cause. This comes after the baseline, so that excusing one never hides another.

@@ -5,6 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::finding::{Finding, Report, Rule};
 use crate::unity::{Name, is_substituted, privilege};
 
+const SUBSTITUTED: &str = "mend this in Catalog Explorer; in SQL, Databricks would replace part of the name";
+
 /// In the order in which they run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -83,17 +85,22 @@ impl Repairs {
     }
 
     /// The repairs of the findings that are in `report`. The others are excused.
-    pub fn script(&self, report: &Report) -> Script {
+    /// Where a statement is not safe to run, the finding's help says why instead of offering it.
+    pub fn script(&self, report: &mut Report) -> Script {
         let drift = report.findings.iter().filter(|finding| finding.rule == Rule::Drift);
         let standing: FxHashSet<_> = drift.map(Finding::identity).collect();
         let (mut wanted, mut unmet) = (Vec::new(), FxHashMap::<&str, Vec<&Access>>::default());
+        let mut reasons = FxHashMap::default();
         let mut not_given: Vec<&Access> = self.unmet.iter().collect();
         for (finding, repair) in &self.repairs {
             // Databricks would replace part of such a name, and so act on another securable.
             let is_safe = !repair.statements.iter().any(|statement| is_substituted(statement));
             let is_wanted = is_safe && standing.contains(&finding.identity());
             if is_wanted {
-                wanted.push(repair);
+                wanted.push((finding, repair));
+            }
+            if !is_safe {
+                reasons.insert(finding.identity(), SUBSTITUTED.to_owned());
             }
             if !is_wanted || repair.is_held_back {
                 not_given.extend(&repair.gives);
@@ -101,10 +108,10 @@ impl Repairs {
         }
         not_given.into_iter().for_each(|access| unmet.entry(&access.principal).or_default().push(access));
         // Owners change from the top down, so whoever gives up a table already has the schema that the spec gives them.
-        wanted.sort_by_key(|repair| (repair.step, repair.takes.as_ref().map(|access| access.securable.kind)));
+        wanted.sort_by_key(|(_, repair)| (repair.step, repair.takes.as_ref().map(|access| access.securable.kind)));
 
         let mut script = Script::default();
-        for repair in wanted {
+        for (finding, repair) in wanted {
             let relies_on_it = repair.takes.as_ref().filter(|taken| {
                 let mut lacking = repair.identities.iter().filter_map(|name| unmet.get(name.as_str())).flatten();
                 self.missing_members.contains(&taken.principal) || lacking.any(|access| taken.stands_in_for(access))
@@ -123,6 +130,18 @@ impl Repairs {
             } else {
                 script.statements += repair.statements.len();
                 script.lines.extend(repair.statements.iter().cloned());
+            }
+            if !repair.is_held_back
+                && let Some(reason) = reason
+            {
+                reasons.insert(finding.identity(), reason);
+            }
+        }
+        let helps: Vec<_> = report.findings.iter().map(|finding| reasons.get(&finding.identity()).cloned()).collect();
+        drop((standing, reasons));
+        for (finding, help) in report.findings.iter_mut().zip(helps) {
+            if let Some(help) = help {
+                finding.help = help;
             }
         }
         script

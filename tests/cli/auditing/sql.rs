@@ -87,3 +87,15 @@ fn a_name_cannot_leave_its_comment() {
     workspace.add_table(table("orders", owner));
     assert_eq!(workspace.sql(""), ["ALTER TABLE `shop`.`sales`.`orders` OWNER TO `owners`;"]);
 }
+
+#[test]
+fn no_finding_says_to_run_what_the_script_holds_back_or_leaves_out() {
+    let workspace = Workspace::new();
+    workspace.add_table(table("orders", "owners"));
+    workspace.grant("schema/shop.sales", json!({"readers": ["USE_SCHEMA"]}));
+    workspace.grant("table/shop.sales.orders", json!({"readers": ["SELECT"], "${team}": ["SELECT"]}));
+    workspace.add_to_spec(&EXCEPTION.replace("SUBJECT", "shop.sales"));
+    assert_eq!(workspace.sql(""), [""; 0]);
+    let run = workspace.audit("").says("`readers` may need this").says("Databricks would replace");
+    assert!(!run.stdout.contains("run: "), "{}", run.stdout);
+}
