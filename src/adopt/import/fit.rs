@@ -17,6 +17,10 @@ use crate::spec::{FILE_NAMES, Spec};
 
 type Fields = Map<String, Value>;
 
+/// The paths for which `single-node` writes a rule, and `interactive` does not.
+const SINGLE_NODE_PATHS: [&str; 3] =
+    ["spark_conf.spark.databricks.cluster.profile", "spark_conf.spark.master", "custom_tags.ResourceClass"];
+
 pub struct Fitter<'a> {
     /// The spec without its personas.
     spec: Value,
@@ -34,17 +38,31 @@ impl<'a> Fitter<'a> {
     pub fn fit(&self, loaded: &LoadedPolicy) -> Result<Value, Finding> {
         let policy = &loaded.document.policy;
         let (wanted, about) = (policy.to_json(), about(loaded));
-        let templates: &[&str] = match [Kind::AllPurpose, Kind::Job].map(|kind| policy.serves(kind)) {
-            [true, _] => &["interactive", "single-node", "ml"],
-            [_, true] => &["job"],
-            _ => &["pipeline"],
-        };
-        let fitted = templates.iter().map(|template| self.with_template(template, &about, &wanted));
+        let templates = self.templates_to_try(policy).into_iter();
+        let fitted = templates.map(|template| self.with_template(template, &about, &wanted));
         let fitted = fitted.collect::<Result<Vec<_>, _>>().map_err(|reason| refusal(loaded, "", reason))?;
         let overrides = |fields: &Fields| fields.get("overrides").and_then(Value::as_object).map_or(0, Map::len);
         let best = fitted.into_iter().min_by_key(overrides).unwrap_or_default();
         self.prove(loaded, &best).map_err(|reason| refusal(loaded, "", reason))?;
         Ok(best.into())
+    }
+
+    /// Rendering is most of the work of an import, so a template that cannot spare an override is not tried.
+    /// Of two that leave as many overrides, the earlier is chosen.
+    fn templates_to_try(&self, policy: &Policy) -> Vec<&'static str> {
+        if !policy.serves(Kind::AllPurpose) {
+            return vec![if policy.serves(Kind::Job) { "job" } else { "pipeline" }];
+        }
+        // The project's own templates may write any rule.
+        let has_own = !self.templates.own_names().is_empty();
+        let mut templates = vec!["interactive"];
+        if has_own || SINGLE_NODE_PATHS.iter().any(|path| policy.element(path).is_some()) {
+            templates.push("single-node");
+        }
+        if has_own || policy.element(attr::VERSION).is_some_and(|rule| rule.node.get("pattern").is_some()) {
+            templates.push("ml");
+        }
+        templates
     }
 
     fn with_template(&self, template: &str, about: &Fields, wanted: &Fields) -> Result<Fields, String> {

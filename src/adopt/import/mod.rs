@@ -7,14 +7,15 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::project::{Flags, LoadedPolicy, Project};
 use crate::sku::Catalogs;
-use crate::source::{Day, Files};
+use crate::source::{self, Day, Files, Source};
 use crate::spec::{FILE_NAMES, VERSION};
 use crate::{check, parallel};
 use fit::Fitter;
@@ -62,7 +63,8 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
     };
     let notes: Vec<Vec<Finding>> = policies.iter_mut().map(ids::set_aside).collect();
     let outcomes = parallel::map(&policies, fit);
-    let mut names = Names::default();
+    let original = outcomes.iter().flatten().map(|fields| name_in(fields).to_lowercase()).collect();
+    let mut names = Names { original, ..Names::default() };
     for ((loaded, outcome), notes) in policies.iter().zip(outcomes).zip(notes) {
         match outcome {
             Ok(fields) => {
@@ -76,20 +78,22 @@ pub fn import(paths: &[PathBuf], options: &Options, files: &Files) -> Result<Imp
         return Ok(imported);
     }
     spec["personas"] = imported.personas.iter().map(|(key, persona)| (key, persona.fields.clone())).collect();
+    let mut text = yaml::spec(&spec);
     let mut exceptions = IndexSet::new();
-    for finding in errors(&yaml::spec(&spec), options, files) {
-        let persona = imported.personas.get_mut(&finding.subject);
-        persona.into_iter().for_each(|persona| persona.excepted.extend([finding.rule]));
+    for finding in errors_to_excuse(&text, options, files)? {
+        if let Some(persona) = imported.personas.get_mut(&finding.subject) {
+            persona.excepted.insert(finding.rule);
+        }
         exceptions.insert((finding.subject.clone(), finding.rule));
     }
-    let exception = |(subject, rule): &(String, Rule)| {
-        let reason = format!("Imported as it was on {}.", options.today);
-        json!({"rule": rule, "subject": subject, "reason": reason, "expires": options.expires.to_string()})
-    };
-    spec["exceptions"] = exceptions.iter().map(exception).collect();
-    let text = yaml::spec(&spec);
-    if let Some(error) = if exceptions.is_empty() { None } else { errors(&text, options, files).pop() } {
-        bail!("the imported spec would not generate: {}: {}", error.subject, error.message);
+    if !exceptions.is_empty() {
+        let exception = |(subject, rule): &(String, Rule)| {
+            let reason = format!("Imported as it was on {}.", options.today);
+            json!({"rule": rule, "subject": subject, "reason": reason, "expires": options.expires.to_string()})
+        };
+        text += &yaml::entry("exceptions", &exceptions.iter().map(exception).collect());
+        // The exceptions may have taken the spec past a limit on its size.
+        source::parse(&Source::new(FILE_NAMES[0], text.as_str())).map_err(would_not_generate)?;
     }
     Ok(Imported { spec: Some(text), ..imported })
 }
@@ -102,24 +106,41 @@ fn guardrails(flags: &Flags) -> serde_json::Map<String, Value> {
     }))
 }
 
-/// What would stop `generate` on this spec.
-fn errors(text: &str, options: &Options, files: &Files) -> Vec<Finding> {
+/// The errors that would stop `generate` on this spec. It fails if there is one that no exception can excuse.
+fn errors_to_excuse(text: &str, options: &Options, files: &Files) -> Result<Vec<Finding>> {
     let (path, mut files) = (Path::new(FILE_NAMES[0]), files.clone());
     files.set(path, text.to_owned());
     let flags = Flags { today: Some(options.today), ..Flags::default() };
-    let mut report = Project::load_for_generate(path, &flags, &files, false)
-        .map_or_else(Report::of, |project| check::project(&project));
+    let project = Project::load_for_generate(path, &flags, &files, false);
+    let is_usable = project.is_ok();
+    let mut report = project.map_or_else(Report::of, |project| check::project(&project));
     report.tidy();
-    report.findings.into_iter().filter(Finding::is_error).collect()
+    let errors: Vec<Finding> = report.findings.into_iter().filter(Finding::is_error).collect();
+    match errors.iter().rfind(|error| !is_usable || error.rule == Rule::InvalidSpec) {
+        Some(error) => Err(would_not_generate(error.clone())),
+        None => Ok(errors),
+    }
 }
 
-/// What is taken. Keys and policy names are both unique in any letter case.
+fn would_not_generate(error: Finding) -> anyhow::Error {
+    anyhow!("the imported spec would not generate: {}: {}", error.subject, error.message)
+}
+
+/// What is taken. Keys and policy names are both kept unique in any letter case.
 #[derive(Default)]
 struct Names {
-    keys: rustc_hash::FxHashMap<String, usize>,
-    policies: rustc_hash::FxHashSet<String>,
+    /// The last number that was tried after each key.
+    suffixes: FxHashMap<String, usize>,
+    /// The names of all the policies, in lower case. A policy that is renamed must take none of them.
+    original: FxHashSet<String>,
+    /// Those that a persona has so far.
+    used: FxHashSet<String>,
     /// A policy that stands in several targets or files is imported once.
-    contents: rustc_hash::FxHashSet<String>,
+    contents: FxHashSet<String>,
+}
+
+fn name_in(fields: &Value) -> &str {
+    fields["name"].as_str().unwrap_or_default()
 }
 
 impl Imported {
@@ -127,20 +148,21 @@ impl Imported {
         if !names.contents.insert(fields.to_string()) {
             return;
         }
-        let name = fields["name"].as_str().unwrap_or_default().to_owned();
+        let name = name_in(&fields).to_owned();
+        let is_renamed = !names.used.insert(name.to_lowercase());
         let stem = key_of(&name);
         let mut key = stem.clone();
-        while self.personas.contains_key(&key) {
-            let twins = names.keys.entry(stem.clone()).or_insert(1);
-            *twins += 1;
-            key = format!("{stem}_{twins}");
+        while self.personas.contains_key(&key) || (is_renamed && names.original.contains(&key)) {
+            let suffix = names.suffixes.entry(stem.clone()).or_insert(1);
+            *suffix += 1;
+            key = format!("{stem}_{suffix}");
         }
         let span = &loaded.document.object.span;
         let mut warn = |message: String| {
             self.findings
                 .push(loaded.with_subject(Finding::new(Rule::Unchecked, span, message)).severity(Severity::Warning));
         };
-        if !names.policies.insert(name.to_lowercase()) {
+        if is_renamed {
             warn(format!("another policy is named `{name}` too, so this one is now `{key}`"));
             fields["name"] = key.as_str().into();
         }

@@ -19,18 +19,19 @@ pub fn without_blanks(object: Value) -> Map<String, Value> {
 }
 
 pub fn spec(spec: &Value) -> String {
-    let options = ser_options! { compact_list_indent: false, prefer_block_scalars: false };
-    let mut text = String::from(HEADING);
-    for (key, value) in spec.as_object().into_iter().flatten() {
-        let is_section = value.is_object() || value.is_array();
-        if value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty) {
-            continue;
-        }
-        let entry = IndexMap::from([(key, Styled { value, depth: 1 })]);
-        text += if is_section { "\n" } else { "" };
-        text += &serde_saphyr::to_string_with_options(&entry, options.clone()).expect("any JSON value is YAML");
+    let entries = spec.as_object().into_iter().flatten();
+    entries.fold(HEADING.to_owned(), |text, (key, value)| text + &entry(key, value))
+}
+
+/// One key of the top level. An empty section is left out.
+pub fn entry(key: &str, value: &Value) -> String {
+    if value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty) {
+        return String::new();
     }
-    text
+    let options = ser_options! { compact_list_indent: false, prefer_block_scalars: false };
+    let entry = IndexMap::from([(key, Styled { value, depth: 1 })]);
+    let text = serde_saphyr::to_string_with_options(&entry, options).expect("any JSON value is YAML");
+    if value.is_object() || value.is_array() { format!("\n{text}") } else { text }
 }
 
 /// Maps down to a persona's `overrides` get a line for each entry. A policy's rule, an exception or a list gets one line.

@@ -3,5 +3,6 @@
 mod deploying;
 mod files;
 mod ignored_keys;
+mod importing;
 mod personas;
 mod selectors;
