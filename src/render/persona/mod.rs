@@ -1,33 +1,27 @@
 //! A persona's template and overrides, as a policy whose every part points at its line of the spec.
 
+mod guardrails;
 mod ignored;
 mod machines;
 mod runtimes;
+mod template;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 use tera::context;
 
-use super::{Embedded, Templates, embedded, warehouses};
+use super::{Templates, warehouses};
 use crate::bundle::reference;
 use crate::finding::Finding;
 use crate::parallel;
-use crate::policy::{Guardrails, Kind, Policy, Scalar, Shape, attribute as attr};
+use crate::policy::{Guardrails, Kind, Policy, Scalar, attribute as attr};
 use crate::sku::{Catalog, Catalogs};
 use crate::source::yaml::{self, Dialect};
-use crate::source::{Entry, Map, Node, Source, Span, Spanned, Value, did_you_mean, walk};
+use crate::source::{Entry, Map, Named, Node, Source, Span, Spanned, Value, walk};
 use crate::spec::{Environment, Spec, invalid, persona};
 use ignored::Rendering;
 use machines::place_names;
 
-const BASE: Embedded = embedded!("persona.yml.tera");
-pub const TEMPLATES: [(&str, Embedded); 5] = [
-    ("interactive", embedded!("interactive.yml.tera")),
-    ("single-node", embedded!("single-node.yml.tera")),
-    ("ml", embedded!("ml.yml.tera")),
-    ("job", embedded!("job.yml.tera")),
-    ("pipeline", embedded!("pipeline.yml.tera")),
-];
 const DEFAULT_WORKERS: u32 = 4;
 
 /// A persona in one environment.
@@ -106,7 +100,24 @@ pub fn all(
         }
     }
     findings.extend(machines::unmatched_globs(spec, catalogs));
+    findings.extend(shared_names(&personas));
     are_rendered.then_some(personas)
+}
+
+/// The Cluster Policies API says of a policy's name: "This has to be unique."
+fn shared_names(personas: &[Persona]) -> Vec<Finding> {
+    let mut owners = FxHashMap::default();
+    let mut findings = Vec::new();
+    for persona in personas {
+        let owner = *owners.entry((&persona.environment, persona.name())).or_insert(&persona.key);
+        if *owner != persona.key {
+            let place = persona.object.get("name").map_or(&persona.key.span, |name| &name.span);
+            let message = format!("`{}` gives its policy the same name as `{owner}` does", persona.key);
+            let help = "no two policies of a workspace can share a name; change one persona's `name`";
+            findings.push(invalid(place, message).subject(persona.key.as_str()).help(help));
+        }
+    }
+    findings
 }
 
 struct Draft<'a> {
@@ -120,30 +131,18 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn render(&self, templates: &Templates, warnings: &mut Vec<Finding>) -> Result<Persona, Finding> {
         let (written, settings) = (self.written, &self.environment.settings);
-        let template = written.template.clone().unwrap_or_else(|| Spanned::new(TEMPLATES[0].0, &self.key.span));
-        let file = choose(&template, templates)?;
+        let template = written.template.clone().unwrap_or_else(|| Spanned::new(template::DEFAULT, &self.key.span));
+        let file = template::choose(&template, templates)?;
+        let template = template.to_ascii_lowercase();
         let workers = self.node_types(written.node_types.as_ref())?;
-        let drivers = self.node_types(written.driver_node_types.as_ref().or(written.node_types.as_ref()))?;
+        let drivers = match &written.driver_node_types {
+            Some(own) => self.node_types(Some(own))?,
+            None => workers.clone(),
+        };
         let mut tags = settings.tags.clone();
         tags.extend(written.tags.clone());
-        let max_workers = match (&written.max_workers, template.eq_ignore_ascii_case("single-node")) {
-            (Some(most), true) if most.value > 0 => return Err(invalid(&most.span, "a single node has no workers")),
-            (Some(most), false) if most.value == 0 => {
-                return Err(invalid(&most.span, "`max_workers` must be at least 1").help("use `template: single-node`"));
-            }
-            (_, true) => 0,
-            (most, false) => most.as_ref().map_or(DEFAULT_WORKERS, |most| most.value),
-        };
-        let kind = match template.to_ascii_lowercase().as_str() {
-            "job" | "pipeline" => Kind::Job,
-            _ => Kind::AllPurpose,
-        };
-        let most_dbus =
-            (written.max_dbus_per_hour.as_ref().map(|most| most.value).or(self.guardrails.max_dbus_per_hour))
-                .unwrap_or_else(|| {
-                    (self.highest_rate(&drivers, kind) + self.highest_rate(&workers, kind) * f64::from(max_workers))
-                        .ceil()
-                });
+        let max_workers = self.max_workers(&template)?;
+        let most_dbus = self.max_dbus_per_hour(&template, &workers, &drivers, max_workers);
         self.require_photon(&workers).and(self.require_photon(&drivers))?;
         self.require_default_among(&workers)?;
         let default = self.default_type(&workers);
@@ -172,17 +171,7 @@ impl Draft<'_> {
         self.list_runtimes(&mut definition, &[workers.as_slice(), &drivers].concat(), &offered);
         place_names(&mut definition, attr::NODE, &workers);
         place_names(&mut definition, attr::DRIVER_NODE, &drivers);
-        let own_lines = [
-            (attr::IDLE.to_owned(), written.idle_minutes.as_ref().map(|idle| &idle.span)),
-            (attr::DBUS.to_owned(), written.max_dbus_per_hour.as_ref().map(|most| &most.span)),
-        ];
-        for (path, span) in
-            tags.iter().map(|(key, value)| (format!("{}{key}", attr::TAGS), Some(&value.span))).chain(own_lines)
-        {
-            if let Some((rule, span)) = definition.get(&path).zip(span) {
-                definition.insert(Entry::new(path, rule.placed_at(span)));
-            }
-        }
+        self.place_settings(&mut definition, &tags);
         for (path, rule) in &written.overrides {
             definition.insert(Entry { key: path.as_str().into(), key_span: path.span.clone(), node: rule.clone() });
         }
@@ -205,6 +194,46 @@ impl Draft<'_> {
         self.finish(persona)
     }
 
+    fn max_workers(&self, template: &str) -> Result<u32, Finding> {
+        match (&self.written.max_workers, template == "single-node") {
+            (Some(most), true) if most.value > 0 => Err(invalid(&most.span, "a single node has no workers")),
+            (Some(most), false) if most.value == 0 => {
+                Err(invalid(&most.span, "`max_workers` must be at least 1").help("use `template: single-node`"))
+            }
+            (_, true) => Ok(0),
+            (most, false) => Ok(most.as_ref().map_or(DEFAULT_WORKERS, |most| most.value)),
+        }
+    }
+
+    /// The persona's limit, else the guardrail's, else what its most expensive cluster takes.
+    fn max_dbus_per_hour(
+        &self,
+        template: &str,
+        workers: &[Spanned<String>],
+        drivers: &[Spanned<String>],
+        max_workers: u32,
+    ) -> f64 {
+        let own = self.written.max_dbus_per_hour.as_ref().map(|most| most.value);
+        own.or(self.guardrails.max_dbus_per_hour).unwrap_or_else(|| {
+            let kind = if matches!(template, "job" | "pipeline") { Kind::Job } else { Kind::AllPurpose };
+            (self.highest_rate(drivers, kind) + self.highest_rate(workers, kind) * f64::from(max_workers)).ceil()
+        })
+    }
+
+    /// Points each rule that one line of the spec decides at that line.
+    fn place_settings(&self, definition: &mut Map, tags: &Named<Spanned<String>>) {
+        let of_tags = tags.iter().map(|(key, value)| (format!("{}{key}", attr::TAGS), Some(&value.span)));
+        let of_limits = [
+            (attr::IDLE.to_owned(), self.written.idle_minutes.as_ref().map(|idle| &idle.span)),
+            (attr::DBUS.to_owned(), self.written.max_dbus_per_hour.as_ref().map(|most| &most.span)),
+        ];
+        for (path, span) in of_tags.chain(of_limits) {
+            if let Some((rule, span)) = definition.get(&path).zip(span) {
+                definition.insert(Entry::new(path, rule.placed_at(span)));
+            }
+        }
+    }
+
     /// Copies in the custom guardrails, and asks a classic job or pipeline for its reason.
     fn finish(&self, mut persona: Persona) -> Result<Persona, Finding> {
         let policy = persona.policy();
@@ -212,35 +241,8 @@ impl Draft<'_> {
             let message = format!("`{}` is classic compute for jobs or pipelines, and has no `reason`", self.key);
             return Err(invalid(&self.key.span, message).help("say why serverless will not do, or remove the persona"));
         }
-        let shapes: Vec<Shape> = policy.possible_shapes().collect();
-        for custom in &self.guardrails.custom {
-            for (path, element) in &custom.policy.elements {
-                // A rule that only offers a default says nothing on what is allowed.
-                let is_silent = |rule: &Node| rule.get("type").and_then(Node::as_str) == Some("unlimited");
-                if let Some(definition) = persona.definition.as_map_mut()
-                    && definition.get(path).is_none_or(is_silent)
-                    && !self.written.overrides.contains_key(path.as_str())
-                    && shapes.iter().any(|&shape| custom.binds(path, shape))
-                {
-                    let (allowed, mut node) = (&element.allowed.values, element.node.clone());
-                    let fits = |default: &&Node| {
-                        Scalar::of(default).is_some_and(|value| matches!(allowed.contains(&value), Ok(true)))
-                    };
-                    if let Some(default) = definition.get(path).and_then(|rule| rule.get("defaultValue")).filter(fits)
-                        && !element.fixed
-                    {
-                        walk::put(&mut node, "defaultValue", default.clone());
-                    }
-                    definition.insert(Entry { key: path.clone(), key_span: element.key_span.clone(), node });
-                } else if let Some(definition) = persona.definition.as_map_mut()
-                    && path == attr::VERSION
-                    && !persona.overridden.contains(attr::VERSION)
-                    && shapes.iter().any(|&shape| custom.binds(path, shape))
-                    && let Some(narrowed) = definition.get(path).and_then(|rule| runtimes::narrowed(rule, element))
-                {
-                    definition.insert(narrowed);
-                }
-            }
+        if let Some(definition) = persona.definition.as_map_mut() {
+            self.copy_guardrails(definition, &Vec::from_iter(policy.possible_shapes()));
         }
         let referring = persona.definition.entries().iter().filter(|rule| refers(&rule.node));
         Ok(Persona { referring: referring.map(|rule| rule.key.to_string()).collect(), ..persona })
@@ -275,22 +277,4 @@ impl Draft<'_> {
         let given = fields.into_iter().filter_map(|(key, node)| Some(Entry::new(key, node?)));
         Ok(Node::new(Value::Map(given.collect()), self.key.span.clone()))
     }
-}
-
-/// The file that a template's name stands for: the project's, with any extension, else the embedded one.
-fn choose(name: &Spanned<String>, templates: &Templates) -> Result<String, Finding> {
-    templates.add(BASE.name, BASE.text)?;
-    let stem = |file: &'_ str| file.split('.').next().unwrap_or_default().to_owned();
-    let project_files: Vec<String> =
-        templates.own_names().iter().filter(|file| *file != BASE.name && *file != "OVERVIEW.md").cloned().collect();
-    let embedded = TEMPLATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, template)| template);
-    let file = project_files.iter().map(String::as_str).find(|file| stem(file).eq_ignore_ascii_case(name));
-    let Some(file) = file.or(embedded.map(|template| template.name)) else {
-        let stems: Vec<String> = project_files.iter().map(|file| stem(file)).collect();
-        let names: Vec<&str> =
-            TEMPLATES.iter().map(|(name, _)| *name).chain(stems.iter().map(String::as_str)).collect();
-        return Err(invalid(&name.span, format!("there is no template `{name}`")).help(did_you_mean(name, &names)));
-    };
-    templates.add(file, embedded.map_or("", |template| template.text))?;
-    Ok(file.to_owned())
 }

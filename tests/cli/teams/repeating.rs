@@ -224,3 +224,14 @@ fn fix_does_not_write_over_a_placeholder() {
     sandbox.run("check --fix").exits(1).says("did you mean `m5d.xlarge`?");
     assert_eq!(sandbox.read("brickguard.yml"), before);
 }
+
+#[test]
+fn two_personas_of_one_environment_cannot_share_a_name() {
+    let sandbox = platform();
+    sandbox.edit("brickguard.yml", "template: job", "template: job\n    name: ETL");
+    let run = sandbox.check("").exits(1).says("the same name as `maps_etl`");
+    assert_eq!(run.places(), ["invalid-spec brickguard.yml:18"]);
+    // Each environment may be a workspace of its own.
+    sandbox.edit("brickguard.yml", "name: ETL", "name: ETL of ${team}");
+    sandbox.run("generate").exits(0);
+}
