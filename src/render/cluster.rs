@@ -1,5 +1,7 @@
 //! A cluster that complies with a policy, spelled out for a bundle variable.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value as Json, json};
 
 use super::persona::Persona;
@@ -7,8 +9,12 @@ use crate::policy::{Allowed, Cluster, Kind, Policy, Scalar, Shape, Sizing, Value
 use crate::sku::{NodeType, Skus};
 use crate::source::Node;
 
-/// The policy's defaults as far as they go, at the largest size. `None` if the policy admits no cluster.
-pub fn compliant(persona: &Persona, policy_id: &str, skus: Skus) -> Option<Json> {
+/// The policy's defaults as far as they go, at the largest size. Only `policy_id` if the policy admits no cluster.
+pub fn compliant(persona: &Persona, policy_id: &str, skus: Skus) -> Json {
+    spelled_out(persona, policy_id, skus).unwrap_or_else(|| json!({"policy_id": policy_id}))
+}
+
+fn spelled_out(persona: &Persona, policy_id: &str, skus: Skus) -> Option<Json> {
     let policy = &persona.policy();
     let runtime = runtime(policy, &persona.runtimes);
     let cluster = [true, false].into_iter().find_map(|largest| example(&pinned(policy, &runtime, largest), skus));
@@ -119,7 +125,7 @@ fn put(request: &mut Json, path: &str, value: Json, cluster: &Cluster) {
             Err(_) => &mut place[step],
             Ok(index) => {
                 let mut items = place.as_array_mut().map(std::mem::take).unwrap_or_default();
-                let index = index.min(items.len());
+                let index = items_before(&path, index, cluster);
                 items.resize(items.len().max(index + 1), Json::Null);
                 *place = items.into();
                 &mut place[index]
@@ -127,4 +133,14 @@ fn put(request: &mut Json, path: &str, value: Json, cluster: &Cluster) {
         };
     }
     *place = value;
+}
+
+/// How many items the cluster has before `index`, in the list that `path` leads into. A policy may name the items in
+/// any order, and may skip some numbers, but a list has no gaps.
+fn items_before(path: &str, index: usize, cluster: &Cluster) -> usize {
+    let list = path.split('.').next();
+    let of_list =
+        cluster.settings.keys().filter(|other| other.split('.').next() == list && attr::known(other).is_some());
+    let indexes: BTreeSet<usize> = of_list.filter_map(|other| attr::Indexed::of(other)?.index.parse().ok()).collect();
+    indexes.range(..index).count()
 }

@@ -35,7 +35,7 @@ pub(super) fn variable(key: &str) -> String {
 fn resource<'a>(persona: &'a Persona, skus: Skus) -> Resource<'a> {
     let key = persona.key.as_str();
     let policy_id = format!("${{resources.cluster_policies.{key}.id}}");
-    let cluster = cluster::compliant(persona, &policy_id, skus).unwrap_or_else(|| json!({"policy_id": policy_id}));
+    let cluster = cluster::compliant(persona, &policy_id, skus);
     Resource { key, variable: variable(key), cluster, fields: &persona.object, definition: &persona.definition }
 }
 

@@ -28,7 +28,7 @@ pub fn render(
             }
             keys.insert(persona.key.as_str());
             let policy_id = format!("${{var.{}}}", policy_variable(&persona.key));
-            let cluster = cluster::compliant(persona, &policy_id, skus).unwrap_or(json!({"policy_id": policy_id}));
+            let cluster = cluster::compliant(persona, &policy_id, skus);
             described.push(json!({"name": persona.name(), "variables": variables(&persona.key), "cluster": cluster}));
         }
         targets.push(json!({"name": environment.name, "personas": described}));

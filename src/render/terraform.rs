@@ -33,9 +33,9 @@ fn module(environment: &Environment, personas: Vec<&Persona>) -> Result<Vec<Bloc
     }
     let warehouses = &environment.settings.warehouses;
     for (key, settings) in warehouses {
-        let described = warehouses::describe(key, settings, environment)?;
-        blocks.push(warehouse(key, &described));
-        blocks.extend(permissions(WAREHOUSE, key, &described["permissions"]));
+        let body = warehouses::request_body(key, settings, environment)?;
+        blocks.push(warehouse(key, &body));
+        blocks.extend(permissions(WAREHOUSE, key, &body["permissions"]));
     }
     blocks.push(ids("policy_ids", "persona", POLICY, personas.iter().map(|persona| persona.key.as_str())));
     blocks.push(ids("warehouse_ids", "warehouse", WAREHOUSE, warehouses.keys().map(|key| key.as_str())));
@@ -83,18 +83,17 @@ fn library_block(kind: &str, fields: &Node) -> Result<Block, Finding> {
     Ok(block)
 }
 
-fn warehouse(key: &str, described: &Value) -> Block {
+/// The provider's arguments have the API's names. Only the tags and the permissions take another form.
+fn warehouse(key: &str, body: &Value) -> Block {
+    let mut block = Block::new("resource", &[WAREHOUSE, key]);
+    for (name, value) in body.as_object().into_iter().flatten() {
+        if name != "tags" && name != "permissions" {
+            block = block.value(name, value);
+        }
+    }
     let tag = |tag: &Value| Block::new("custom_tags", &[]).value("key", &tag["key"]).value("value", &tag["value"]);
-    let tags: Vec<Block> = described["tags"].as_array().into_iter().flatten().map(tag).collect();
-    Block::new("resource", &[WAREHOUSE, key])
-        .value("name", &described["name"])
-        .value("cluster_size", &described["size"])
-        .value("min_num_clusters", &described["min_clusters"])
-        .value("max_num_clusters", &described["max_clusters"])
-        .value("auto_stop_mins", &described["auto_stop_mins"])
-        .value("warehouse_type", &json!("PRO"))
-        .value("enable_serverless_compute", &described["serverless"])
-        .blocks((!tags.is_empty()).then(|| Block::new("tags", &[]).blocks(tags)))
+    let tags: Vec<Block> = body["tags"]["custom_tags"].as_array().into_iter().flatten().map(tag).collect();
+    block.blocks((!tags.is_empty()).then(|| Block::new("tags", &[]).blocks(tags)))
 }
 
 /// `granted` is a bundle's `permissions`. The provider takes no resource without an `access_control`, and none for

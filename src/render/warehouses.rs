@@ -25,7 +25,8 @@ pub fn render(spec: &Spec, templates: &Templates) -> Result<Vec<Output>, Finding
     Ok(vec![Output { path: "bundle/warehouses.yml".into(), text }])
 }
 
-pub fn describe(key: &Spanned<String>, warehouse: &Warehouse, environment: &Environment) -> Result<Value, Finding> {
+/// A warehouse as the template takes it.
+fn describe(key: &Spanned<String>, warehouse: &Warehouse, environment: &Environment) -> Result<Value, Finding> {
     let or = |number: &Option<Spanned<u32>>, default| number.as_ref().map_or(default, |number| number.value);
     let min = or(&warehouse.min_clusters, 1);
     let max = or(&warehouse.max_clusters, min);

@@ -210,3 +210,20 @@ fn the_cloud_flag_moves_selectors_too() {
         .check("--cloud gcp --strict")
         .exits(0);
 }
+
+#[test]
+fn the_generated_cluster_has_each_item_of_a_list_in_whatever_order_the_policy_names_them() {
+    let overrides = json!({
+        "init_scripts.2.s3.destination": fixed("s3://bucket/last.sh"),
+        "init_scripts.2.s3.region": fixed("eu-west-1"),
+        "init_scripts.1.volumes.destination": fixed("/Volumes/a/b/c/second.sh"),
+        "init_scripts.0.volumes.destination": fixed("/Volumes/a/b/c/first.sh"),
+    });
+    let sandbox = project("    groups:", &format!("    overrides: {overrides}\n    groups:"));
+    let scripts = json!([
+        {"volumes": {"destination": "/Volumes/a/b/c/first.sh"}},
+        {"volumes": {"destination": "/Volumes/a/b/c/second.sh"}},
+        {"s3": {"destination": "s3://bucket/last.sh", "region": "eu-west-1"}},
+    ]);
+    assert_eq!(variable(&sandbox)["init_scripts"], scripts);
+}
