@@ -3,7 +3,6 @@
 use super::layers::{self, Merger};
 use super::placeholders::{Filler, Scope};
 use super::repeats::Repeats;
-pub use super::values::MARK;
 use super::values::Values;
 use super::{invalid, top_level};
 use crate::finding::Finding;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::environments::MARK;
+use super::values::MARK;
 use crate::finding::{Finding, Rule};
 use crate::policy::{Condition, Custom, GuardedKind, Guardrails, Policy, ResourceGuardrail, Scalar, Values, attribute};
 use crate::source::{Named, Node, Spanned, did_you_mean};

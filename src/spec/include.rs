@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::{invalid, parse};
+use super::{DECLARING, invalid, parse};
 use crate::finding::{Finding, Rule};
 use crate::source::{self, Entry, Files, Node, Source, Spanned, did_you_mean, escapes, normalize, walk};
-
-/// What an included file may hold. The guardrails, and all that could excuse a finding, stay in the spec itself.
-const SECTIONS: [&str; 3] = ["personas", "warehouses", "catalogs"];
 
 /// Adds what the included files hold to `root`, and returns those files. `None` if one of them cannot be used.
 pub fn merge_into(root: &mut Node, files: &Files, findings: &mut Vec<Finding>) -> Option<Vec<Arc<Source>>> {
@@ -68,7 +65,10 @@ fn add_file(root: &mut Node, mut part: Node, findings: &mut Vec<Finding>) {
     add_sections(root, part, findings);
     for environment in environments.map(|entry| entries(entry.node, findings)).unwrap_or_default() {
         match walk::get_mut(root, "environments").and_then(|all| walk::get_mut(all, &environment.key)) {
-            Some(declared) => add_sections(declared, environment.node, findings),
+            Some(declared) => {
+                findings.extend(revived_sections(declared, &environment.node));
+                add_sections(declared, environment.node, findings);
+            }
             None => {
                 let known: Vec<&str> = walk::entries(root, "environments").iter().map(|e| e.key.as_str()).collect();
                 let message = format!("the spec declares no environment `{}`", environment.key);
@@ -78,15 +78,27 @@ fn add_file(root: &mut Node, mut part: Node, findings: &mut Vec<Finding>) {
     }
 }
 
+/// A null in an environment deletes a whole section. To add to it would bring back all that the top level declares.
+fn revived_sections(environment: &Node, part: &Node) -> Vec<Finding> {
+    let revived = |section: &Entry| {
+        let deletion = environment.get(&section.key).filter(|node| node.is_null())?;
+        let message =
+            format!("the spec deletes `{}` in this environment, so no included file can name it", section.key);
+        Some(invalid(&section.key_span, message).related(&deletion.span, "deleted here"))
+    };
+    part.entries().iter().filter_map(revived).collect()
+}
+
 /// `layer` is the top level of the spec, or one of its environments.
 fn add_sections(layer: &mut Node, part: Node, findings: &mut Vec<Finding>) {
     if layer.is_null() {
         *layer = walk::empty_map(&layer.span);
     }
     for section in entries(part, findings) {
-        if !SECTIONS.contains(&section.key.as_str()) {
+        // The guardrails, and all that could excuse a finding, stay in the spec itself.
+        if !DECLARING.contains(&section.key.as_str()) {
             let message = format!("an included file cannot hold `{}`", section.key);
-            findings.push(invalid(&section.key_span, message).help(did_you_mean(&section.key, &SECTIONS)));
+            findings.push(invalid(&section.key_span, message).help(did_you_mean(&section.key, &DECLARING)));
             continue;
         }
         walk::set_default(layer, &section.key, walk::empty_map(&section.key_span).value);

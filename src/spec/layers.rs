@@ -3,13 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::invalid;
 use super::placeholders::{Filler, Scope, names_team};
 use super::repeats::Repeats;
+use super::{DECLARING, invalid};
 use crate::source::{Entry, Map, Node, Span, Text, Value};
-
-/// The sections in which a key declares something that is deployed.
-const DECLARING: [&str; 3] = ["personas", "warehouses", "catalogs"];
 
 /// Merges layers as they are written, with no placeholder replaced.
 pub fn overlay(layers: &[&Node]) -> Node {

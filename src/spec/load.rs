@@ -45,6 +45,9 @@ impl Loader<'_> {
         let trees = environments::expand(root, &mut repeats, self.findings)?;
         let mut findings = Vec::new();
         let spec = typed(source, &trees, &mut findings);
+        let dangling = spec.as_ref().map(validate::references).unwrap_or_default();
+        let spec = spec.filter(|_| dangling.is_empty());
+        findings.extend(dangling);
         match &spec {
             Some(spec) => extends::check_pins(spec, &mut findings),
             // A spec that can be used has its findings marked at the end of the run, with all the others.

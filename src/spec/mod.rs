@@ -16,6 +16,7 @@ pub mod prices;
 mod repeats;
 mod rule_name;
 mod schema;
+mod settings;
 mod top_level;
 pub mod typos;
 pub mod upkeep;
@@ -26,22 +27,23 @@ pub mod warehouse;
 use std::path::Path;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-pub use environments::MARK;
 pub use guardrails::{GuardrailSettings, access_mode};
 pub use imposed::Imposed;
 pub use looser::{Loosened, loosened};
 pub use rule_name::RuleName;
 pub use schema::schema;
+pub use settings::Settings;
+pub use values::MARK;
 
 use crate::finding::{Finding, Rule};
 use crate::sku::Cloud;
-use crate::source::{self, Files, Named, Node, Source, Span, Spanned, did_you_mean};
+use crate::source::{self, Files, Node, Source, Span, Spanned, did_you_mean};
 
 pub const FILE_NAMES: [&str; 2] = ["brickguard.yml", "brickguard.yaml"];
 pub const VERSION: u32 = 1;
+
+/// The sections in which each key declares something that is deployed.
+const DECLARING: [&str; 3] = ["personas", "warehouses", "catalogs"];
 
 pub struct Spec {
     pub source: Arc<Source>,
@@ -73,80 +75,6 @@ impl Environment {
     pub fn platform_name(&self) -> &str {
         self.extends.as_deref().unwrap_or(&self.name)
     }
-}
-
-/// A brickguard spec.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Settings {
-    /// The format of this file: 1.
-    pub version: Spanned<u32>,
-    pub cloud: Spanned<Cloud>,
-    /// The path of the platform's spec. This one then sets only `team`, `environments`, `guardrails` and `rules`.
-    #[serde(default)]
-    pub extends: Option<Spanned<String>>,
-    /// With `extends`: which of the platform's `teams` this repository belongs to.
-    #[serde(default)]
-    pub team: Option<Spanned<String>>,
-    /// Globs of further files that hold `personas`, `warehouses` and `catalogs`.
-    #[serde(default)]
-    pub include: Vec<Spanned<String>>,
-    /// Paths that are not checked, as patterns of a `.gitignore` in the spec's directory.
-    #[serde(default)]
-    pub exclude: Vec<Spanned<String>>,
-    /// Each team's values for `${team.KEY}`. A key or list item that holds `${team}` is repeated for each team.
-    #[serde(default)]
-    #[schemars(with = "std::collections::BTreeMap<String, Option<serde_json::Map<String, serde_json::Value>>>")]
-    pub teams: Named<Node>,
-    /// The values for `${env.KEY}`.
-    #[serde(default)]
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
-    pub vars: Named<Node>,
-    /// The runtime that persona policies offer by default, and that the generated cluster variables use.
-    #[serde(default)]
-    pub spark_version: Option<Spanned<String>>,
-    /// The runtime versions that persona policies allow, such as "17.3". Default: any.
-    #[serde(default)]
-    pub runtimes: Option<Spanned<Vec<Spanned<String>>>>,
-    /// The tags of each serverless usage policy, by its id.
-    #[serde(default)]
-    pub usage_policies: Named<Named<Spanned<String>>>,
-    /// What every policy and cluster must hold.
-    #[serde(default)]
-    pub guardrails: GuardrailSettings,
-    /// One policy is generated for each.
-    #[serde(default)]
-    pub personas: Named<persona::Persona>,
-    /// Maps a policy's id, its lookup name or a bundle variable to a persona or a policy file.
-    #[serde(default)]
-    pub policy_ids: Named<Spanned<String>>,
-    /// The folders to generate. Default: all but `terraform`.
-    #[serde(default)]
-    pub outputs: Option<Vec<upkeep::Folder>>,
-    /// Changes how severe a rule is.
-    #[serde(default)]
-    pub rules: indexmap::IndexMap<Spanned<RuleName>, upkeep::Level>,
-    #[serde(default)]
-    pub exceptions: Vec<upkeep::Exception>,
-    /// What you pay for a DBU. Default: the list prices of the Premium tier.
-    #[serde(default)]
-    pub prices: prices::Prices,
-    /// Ids of the workspaces that catalogs and storage are bound to.
-    #[serde(default)]
-    pub workspaces: Vec<Spanned<u64>>,
-    /// Tags fixed on every persona and warehouse.
-    #[serde(default)]
-    pub tags: Named<Spanned<String>>,
-    #[serde(default)]
-    pub warehouses: Named<warehouse::Warehouse>,
-    #[serde(default)]
-    pub principals: governance::Principals,
-    #[serde(default)]
-    pub governance: governance::Governance,
-    #[serde(default)]
-    pub storage: governance::Storage,
-    #[serde(default)]
-    pub catalogs: Named<governance::Catalog>,
 }
 
 pub fn invalid(span: &Span, message: impl Into<String>) -> Finding {
@@ -227,12 +155,17 @@ impl Spec {
 
     /// The error for a name that is none of the teams. A spec without `teams` leaves the names free.
     fn unknown_team(&self, name: &Spanned<String>) -> Option<Finding> {
-        let all = || self.environments.iter().map(|environment| &environment.settings).chain([&self.base]);
-        if all().all(|settings| settings.teams.is_empty()) || all().any(|settings| settings.teams.contains_key(name)) {
+        let teams = || self.all_settings().map(|settings| &settings.teams);
+        if teams().all(|teams| teams.is_empty()) || teams().any(|teams| teams.contains_key(name)) {
             return None;
         }
         let known: Vec<&str> = self.base.teams.keys().take(50).map(|team| team.as_str()).collect();
         Some(invalid(&name.span, format!("there is no team `{name}` under `teams`")).help(did_you_mean(name, &known)))
+    }
+
+    /// Those of each environment, and then those outside them all.
+    pub fn all_settings(&self) -> impl Iterator<Item = &Settings> {
+        self.environments.iter().map(|environment| &environment.settings).chain([&self.base])
     }
 
     /// False if it has only the one environment that stands in for none.

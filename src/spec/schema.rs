@@ -3,8 +3,8 @@
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::Settings;
 use super::environments::PROJECT_WIDE;
+use super::{DECLARING, Settings};
 
 pub fn schema(generator: SchemaGenerator) -> Schema {
     let mut schema = generator.into_root_schema_for::<Settings>();
@@ -23,7 +23,7 @@ pub fn schema(generator: SchemaGenerator) -> Schema {
             json!({"description": description, "type": ["object", "null"], "additionalProperties": environment});
         properties.insert("environments".into(), environments);
         // Null takes one team's copy out of what `${team}` repeats.
-        for section in ["personas", "warehouses", "catalogs"] {
+        for section in DECLARING {
             let entry = &mut properties[section]["additionalProperties"];
             *entry = json!({"anyOf": [entry.take(), {"type": "null"}]});
         }

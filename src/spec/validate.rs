@@ -1,12 +1,13 @@
 //! What a spec must hold beyond the types of its values.
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::{Settings, Spec, VERSION, access_mode, invalid};
+use super::{RuleName, Settings, Spec, VERSION, access_mode, invalid};
 use crate::compute::runtime::Version;
 use crate::finding::Finding;
 use crate::policy::{Guardrails, attribute};
-use crate::source::{Node, Spanned};
+use crate::source::{Node, Spanned, did_you_mean};
 
 pub fn documents(documents: &[Node]) -> Option<Finding> {
     let second = documents.iter().skip(1).find(|document| !document.is_null())?;
@@ -27,7 +28,7 @@ pub fn version(root: &Node) -> Result<(), Finding> {
 pub fn spec(spec: &Spec) -> Vec<Finding> {
     let mut findings = Vec::new();
     names(spec.environments.iter().map(|environment| &environment.name), &mut findings);
-    for settings in spec.environments.iter().map(|environment| &environment.settings).chain([&spec.base]) {
+    for settings in spec.all_settings() {
         names(settings.personas.keys().chain(settings.warehouses.keys()), &mut findings);
         guardrails(settings, &mut findings);
         findings.extend(settings.prices.problems());
@@ -38,15 +39,12 @@ pub fn spec(spec: &Spec) -> Vec<Finding> {
         lists.flatten().for_each(|listed| versions(listed, &mut findings));
         for persona in settings.personas.values() {
             findings.extend(persona.max_dbus_per_hour.as_ref().and_then(positive));
-            let overrides = persona.libraries.iter().filter(|library| library.as_map().is_none());
-            findings.extend(overrides.map(|node| invalid(&node.span, "a library is a map, such as `{whl: PATH}`")));
+            let malformed = persona.libraries.iter().filter(|library| library.as_map().is_none());
+            findings.extend(malformed.map(|node| invalid(&node.span, "a library is a map, such as `{whl: PATH}`")));
         }
     }
-    guardrail_names(spec, &mut findings);
     let unexplained = spec.base.exceptions.iter().filter(|exception| exception.reason.trim().is_empty());
     findings.extend(unexplained.map(|exception| invalid(&exception.reason.span, "an exception needs a reason")));
-    let excused = spec.base.exceptions.iter().filter_map(|exception| exception.team.as_ref());
-    findings.extend(excused.filter_map(|team| spec.unknown_team(team)));
     if let Some(team) = &spec.base.team {
         let help = "add `extends` with the path of the platform's spec";
         findings.push(invalid(&team.span, "only a spec that extends another has a `team`").help(help));
@@ -89,22 +87,28 @@ fn versions(listed: &Spanned<Vec<Spanned<String>>>, findings: &mut Vec<Finding>)
     }
 }
 
-/// A team's exception may be for a guardrail that only the team's spec has.
-fn guardrail_names(spec: &Spec, findings: &mut Vec<Finding>) {
-    let specs = [spec, spec.platform()];
-    let all = specs
-        .iter()
-        .flat_map(|spec| spec.environments.iter().map(|environment| &environment.settings).chain([&spec.base]));
+/// The guardrails and teams that `rules` and `exceptions` name. This is not for a team's spec, which inherits all of
+/// those keys, but perhaps not each environment that has such a guardrail or team.
+pub fn references(spec: &Spec) -> Vec<Finding> {
+    let exceptions = &spec.base.exceptions;
+    // A team's exception may be for a guardrail that only the team's spec has.
+    let excepted = exceptions.iter().filter(|exception| exception.team.is_none()).map(|exception| &exception.rule);
+    let mut findings = unknown_guardrails(spec.base.rules.keys().chain(excepted), &[spec]);
+    findings.extend(exceptions.iter().filter_map(|exception| spec.unknown_team(exception.team.as_ref()?)));
+    findings
+}
+
+/// An error for each `custom-guardrail/NAME` that none of these specs has.
+pub fn unknown_guardrails<'a>(named: impl Iterator<Item = &'a Spanned<RuleName>>, specs: &[&Spec]) -> Vec<Finding> {
+    let all = specs.iter().flat_map(|spec| spec.all_settings());
     let keys = all.flat_map(|settings| settings.guardrails.custom.keys().chain(settings.guardrails.resources.keys()));
-    let known: indexmap::IndexSet<&str> = keys.map(|name| name.as_str()).collect();
-    let excepted =
-        spec.base.exceptions.iter().filter(|exception| exception.team.is_none()).map(|exception| &exception.rule);
-    for written in spec.base.rules.keys().chain(excepted) {
-        if let Some(name) = written.guardrail.as_deref().filter(|name| !known.contains(name)) {
-            let help = crate::source::did_you_mean(name, &Vec::from_iter(known.iter().copied().take(50)));
-            findings.push(invalid(&written.span, format!("there is no guardrail `{name}`")).help(help));
-        }
-    }
+    let known: IndexSet<&str> = keys.map(|name| name.as_str()).collect();
+    let unknown = |written: &Spanned<RuleName>| {
+        let name = written.guardrail.as_deref().filter(|name| !known.contains(name))?;
+        let help = did_you_mean(name, &Vec::from_iter(known.iter().copied().take(50)));
+        Some(invalid(&written.span, format!("there is no guardrail `{name}`")).help(help))
+    };
+    named.filter_map(unknown).collect()
 }
 
 fn positive(limit: &Spanned<f64>) -> Option<Finding> {
@@ -122,7 +126,7 @@ fn guardrails(settings: &Settings, findings: &mut Vec<Finding>) {
     if let Some(modes) = &guardrails.access_modes {
         findings.extend(modes.is_empty().then(|| invalid(&modes.span, "`access_modes` allows no mode")));
         for mode in modes.iter().filter(|mode| access_mode(mode).is_err()) {
-            let help = crate::source::did_you_mean(mode, crate::policy::attribute::MODES);
+            let help = did_you_mean(mode, attribute::MODES);
             findings.push(invalid(&mode.span, format!("`{mode}` is not an access mode")).help(help));
         }
     }

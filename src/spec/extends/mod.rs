@@ -15,7 +15,7 @@ use super::imposed::Imposed;
 use super::loaded::{Loaded, typed};
 use super::rule_name::RuleName;
 use super::upkeep::Level;
-use super::{Spec, invalid};
+use super::{Spec, invalid, validate};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{self, Named, Node, Source, Span, Spanned, did_you_mean, nearest, walk};
 use settings::Tightener;
@@ -78,6 +78,7 @@ pub fn inherit(
     for (environment, target) in spec.environments.iter_mut().zip(&mapping) {
         environment.extends = Some(parent.spec.environments[target.parent].platform_name().to_owned());
     }
+    findings.extend(validate::unknown_guardrails(child.rules.keys(), &[&spec, &parent.spec, parent.spec.platform()]));
     spec.base.rules = rules(&child, &parent.spec, findings);
     spec.base.exceptions.retain(|exception| exception.team.is_some() && exception.is_for(team.as_deref()));
     spec.inherited = Some(match parent.spec.inherited {

@@ -309,3 +309,27 @@ fn what_the_platform_excludes_is_still_checked_in_a_teams_repository() {
     append(&sandbox, "platform/brickguard.yml", "exclude: [databricks.yml]");
     assert_eq!(check(&sandbox, "").rules(), ["policy-violation"]);
 }
+
+#[test]
+fn the_platform_may_name_a_guardrail_or_a_team_of_an_environment_that_this_team_lacks() {
+    let sandbox = repositories();
+    let only_in_prod = "{stage: prod}\n    teams: {audit: {budget: 1, idle: 20}}\n    \
+                        guardrails: {custom: {closed: {docker_image.url: {type: forbidden}}}}";
+    sandbox.edit("platform/brickguard.yml", "{stage: prod}", only_in_prod);
+    let exceptions = "exceptions: [{rule: required-tag, subject: a, reason: Old., expires: 2099-01-01, team: audit}]";
+    append(&sandbox, "platform/brickguard.yml", &format!("rules: {{custom-guardrail/closed: error}}\n{exceptions}"));
+    sandbox.edit("team/brickguard.yml", "  prod: {extends: eu_prod}\n", "");
+    sandbox.edit("team/databricks.yml", "  prod: {}\n", "");
+    sandbox.run("-C team generate").exits(0);
+    check(&sandbox, "--strict").exits(0);
+}
+
+#[test]
+fn a_teams_rule_must_name_a_guardrail_that_exists() {
+    let sandbox = repositories();
+    let own = "guardrails: {custom: {closed: {docker_image.url: {type: forbidden}}}}";
+    append(&sandbox, "team/brickguard.yml", &format!("{own}\nrules: {{custom-guardrail/clossed: error}}"));
+    assert_eq!(check(&sandbox, "").exits(1).says("mean `closed`?").places(), ["invalid-spec brickguard.yml:8"]);
+    sandbox.edit("team/brickguard.yml", "clossed", "closed");
+    assert!(!check(&sandbox, "").rules().contains(&"invalid-spec".to_owned()));
+}

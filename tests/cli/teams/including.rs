@@ -78,3 +78,12 @@ fn naming_an_included_file_checks_its_personas() {
         assert_eq!(sandbox.check(paths).places(), ["auto-termination teams/lab.yml:3"], "{paths}");
     }
 }
+
+#[test]
+fn an_included_file_cannot_bring_back_a_section_that_an_environment_deletes() {
+    let sandbox = split();
+    sandbox.edit("brickguard.yml", "{vars: {stage: dev}}", "{vars: {stage: dev}, personas: null}");
+    sandbox.write("teams/other.yml", "environments: {eu_dev: {personas: {mine: {}}}}");
+    let run = sandbox.check("").exits(1).says("the spec deletes `personas` in this environment");
+    assert_eq!(run.places(), ["invalid-spec teams/other.yml:1"]);
+}
