@@ -9,7 +9,7 @@ use super::Outcome;
 use super::check::ExcludeArgs;
 use super::imposed::ImposedArgs;
 use crate::answers::{Condition, Table};
-use crate::bundle::ROOT_NAMES;
+use crate::bundle::{self, ROOT_NAMES};
 use crate::finding::{Finding, Report, Rule};
 use crate::project::{Flags, Project, Repository};
 use crate::report::{self, rows::Format};
@@ -57,11 +57,14 @@ pub struct Loaded<'a> {
 impl QuestionArgs {
     /// Prints the answer. What could not be read goes to standard error first, since the answer lacks it.
     pub fn answer(self, ask: impl FnOnce(Loaded) -> Result<Table>) -> Result<Outcome> {
-        let mut flags =
-            Flags { cloud: self.cloud, today: self.today, imposed: self.imposed.imposed()?, ..Flags::default() };
-        flags.exclude = self.exclude.exclusions()?;
-        flags.bundle.target = self.target;
-        flags.bundle.vars = self.vars;
+        let flags = Flags {
+            cloud: self.cloud,
+            today: self.today,
+            imposed: self.imposed.imposed()?,
+            exclude: self.exclude.exclusions()?,
+            bundle: bundle::Options::with_environment(self.target, self.vars),
+            ..Flags::default()
+        };
         // Freeing a large project takes longer than the process has left to live.
         let repository = ManuallyDrop::new(load(&self.paths, &flags)?);
         let unread = unread(&repository);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::Outcome;
-use crate::diff::{self, Risks, Side, git};
+use crate::diff::{self, Diff, Risks, Side, git};
 use crate::project::{self, Flags, Repository};
 use crate::report::{self, count, diff::Format};
 use crate::sku::Cloud;
@@ -110,8 +110,17 @@ pub fn run(args: Args) -> Result<Outcome> {
             count(diff.undecided_clusters, "cluster")
         ));
     }
+    let fails = judge(&diff, &args.fail_on);
+    // Freeing two large sides takes longer than the process has left to live.
+    std::mem::forget((old, new));
+    std::mem::forget((old_projects, new_projects));
+    Ok(Outcome::failed_if(fails))
+}
+
+/// Whether the change is of one of these kinds. A cost that fails is explained, since the diff does not show the limit.
+fn judge(diff: &Diff, kinds: &[FailOn]) -> bool {
     let mut fails = false;
-    for kind in args.fail_on {
+    for &kind in kinds {
         match kind {
             FailOn::Risks(risks) => fails |= diff.risks().overlaps(risks),
             FailOn::Cost(dollars) if diff.costs_more_than(dollars) => {
@@ -126,10 +135,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             FailOn::Cost(_) => {}
         }
     }
-    // Freeing two large sides takes longer than the process has left to live.
-    std::mem::forget((old, new));
-    std::mem::forget((old_projects, new_projects));
-    Ok(Outcome::failed_if(fails))
+    fails
 }
 
 /// A team's spec may name the platform's by a path that holds only on the team's machines. Ours then stands for it.

@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, global = true, ignore_case = true)]
     cloud: Option<Cloud>,
     /// How to print node types
-    #[arg(long, global = true, default_value = "text")]
+    #[arg(long, global = true, default_value = "text", ignore_case = true)]
     format: Format,
 }
 

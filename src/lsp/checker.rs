@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use crossbeam_channel::{Sender, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::diagnostics::{self, ByFile};
 use super::documents::Documents;
@@ -29,20 +29,28 @@ pub struct Checked {
     pub findings: Result<ByFile>,
 }
 
-/// Each checker has a pool of its own, so that a short run never queues behind a long one.
-pub fn spawn(flags: Flags, results: Sender<Checked>) -> Result<Sender<Job>> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
-    let (sender, jobs) = unbounded::<Job>();
-    thread::spawn(move || {
-        let mut last_good = LastGood::default();
-        while let Ok(mut job) = jobs.recv() {
-            while let Ok(newer) = jobs.recv_timeout(job.pause) {
-                job = newer;
+pub struct Checker {
+    pub jobs: Sender<Job>,
+    pub results: Receiver<Checked>,
+}
+
+impl Checker {
+    /// Each checker has a pool of its own, so that a short run never queues behind a long one.
+    pub fn spawn(flags: Flags) -> Result<Self> {
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
+        let (jobs, waiting) = unbounded::<Job>();
+        let (finished, results) = unbounded();
+        thread::spawn(move || {
+            let mut last_good = LastGood::default();
+            while let Ok(mut job) = waiting.recv() {
+                while let Ok(newer) = waiting.recv_timeout(job.pause) {
+                    job = newer;
+                }
+                let _ = finished.send(pool.install(|| job.run(&flags, &mut last_good)));
             }
-            let _ = results.send(pool.install(|| job.run(&flags, &mut last_good)));
-        }
-    });
-    Ok(sender)
+        });
+        Ok(Self { jobs, results })
+    }
 }
 
 impl Job {

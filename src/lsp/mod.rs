@@ -84,7 +84,8 @@ fn folders(client: &Value) -> Vec<PathBuf> {
 
 /// Asks to hear of what `generate` or git changes on disk.
 fn watch_files() -> Request {
-    let watchers = json!([{"globPattern": "**/*.{json,yml,yaml,sql,tf,tfvars,tftpl,tpl,tera,csv,snap}"}]);
+    const EXTENSIONS: &str = "json,yml,yaml,sql,py,ipynb,scala,r,tf,tofu,tfvars,hcl,tftpl,tpl,tmpl,j2,tera,csv,snap";
+    let watchers = json!([{"globPattern": format!("**/*.{{{EXTENSIONS}}}")}]);
     let registration =
         json!({"id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": {"watchers": watchers}});
     Request::new(0.into(), "client/registerCapability".into(), json!({"registrations": [registration]}))

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use crossbeam_channel::{Receiver, Sender, select, unbounded};
+use crossbeam_channel::{Receiver, select};
 use gen_lsp_types::{self as types, TextDocumentContentChangeEvent as Change};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, from_value, json};
 
-use super::checker::{self, Checked, Job};
+use super::checker::{Checked, Checker, Job};
 use super::diagnostics::{ByFile, Shown};
 use super::documents::{Documents, offset, path_of};
 use super::probe::Editor;
@@ -36,32 +36,26 @@ pub struct Server {
     settled: u64,
     /// Unknown until the first whole check ends.
     is_large: Option<bool>,
-    whole: (Sender<Job>, Receiver<Checked>),
-    quick: (Sender<Job>, Receiver<Checked>),
+    /// Checks the whole workspace.
+    whole: Checker,
+    /// Checks the open files alone.
+    quick: Checker,
     shown: ByFile,
 }
 
 impl Server {
     pub fn new(folders: Vec<PathBuf>, flags: Flags, registration: Option<Request>) -> Result<Self> {
-        let checker = || {
-            let (results, receiver) = unbounded();
-            checker::spawn(flags.clone(), results).map(|jobs| (jobs, receiver))
-        };
-        let whole = checker()?;
-        let quick = checker()?;
-        let documents = Documents::default();
-        let shown = ByFile::new();
         Ok(Self {
             registration,
+            whole: Checker::spawn(flags.clone())?,
+            quick: Checker::spawn(flags.clone())?,
             flags,
             folders,
-            documents,
+            documents: Documents::default(),
             revision: 0,
             settled: 0,
             is_large: None,
-            whole,
-            quick,
-            shown,
+            shown: ByFile::new(),
         })
     }
 
@@ -87,8 +81,8 @@ impl Server {
                     Ok(Message::Response(_)) => {}
                     Err(_) => break,
                 },
-                recv(self.whole.1) -> checked => self.show_whole(checked?)?,
-                recv(self.quick.1) -> checked => self.show_quick(checked?)?,
+                recv(self.whole.results) -> checked => self.show_whole(checked?)?,
+                recv(self.quick.results) -> checked => self.show_quick(checked?)?,
             }
         }
         anyhow::bail!("the editor left without asking to shut down")
@@ -154,13 +148,13 @@ impl Server {
         self.revision += 1;
         let job = |paths, pause| Job { revision: self.revision, documents: self.documents.clone(), paths, pause };
         let all = self.folders.iter().chain(self.documents.0.keys()).cloned().collect();
-        self.whole.0.send(job(all, if self.is_large == Some(true) { PAUSE } else { Duration::ZERO }))?;
+        self.whole.jobs.send(job(all, if self.is_large == Some(true) { PAUSE } else { Duration::ZERO }))?;
         if self.is_large != Some(false) {
             // Add the files that findings refer to, such as a cluster's policy. Without them, those findings would vanish.
             let open = self.open_data();
             let related = open.iter().flat_map(|path| self.shown_in(path)).flat_map(|shown| &shown.finding.related);
             let paths = related.map(|(span, _)| absolute(&span.source.path)).chain(open.iter().cloned()).collect();
-            self.quick.0.send(job(paths, Duration::ZERO))?;
+            self.quick.jobs.send(job(paths, Duration::ZERO))?;
         }
         Ok(())
     }

@@ -6,3 +6,4 @@ mod ignored_keys;
 mod importing;
 mod personas;
 mod selectors;
+mod surroundings;
