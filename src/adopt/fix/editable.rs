@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::text::{Syntax, Writer};
-use super::{Changes, Edit, Place};
+use super::{Changes, Edit, Place, place};
 use crate::source::{self, Node, Source, Value};
 
 pub struct EditableFile {
@@ -19,10 +19,6 @@ struct Plan {
     edits: BTreeMap<Place, Option<Vec<Edit>>>,
     /// How often the value at a place stands in the tree. An alias makes it more than once.
     uses: BTreeMap<Place, usize>,
-}
-
-fn place(node: &Node) -> Place {
-    (node.span.range().start, node.span.range().end)
 }
 
 fn embedded(node: &Node) -> Option<Node> {
@@ -61,15 +57,15 @@ impl Plan {
         if let Some(inner) = embedded(node) {
             return self.visit(&inner, writer.inside(&node.span), changes);
         }
-        if let Some(change) = changes.get(&place(node)) {
-            *self.uses.entry(place(node)).or_default() += 1;
+        if let Some(change) = changes.get(&place(&node.span)) {
+            *self.uses.entry(place(&node.span)).or_default() += 1;
             let edits = match change.replacement {
                 // What a variable stands for is set elsewhere, perhaps for each target.
                 Some(_) if node.span.text().contains("${") => None,
                 Some(value) => Some(writer.replace(node, value)),
                 None => writer.add(node, change.additions.iter().map(|(key, value)| (*key, *value))),
             };
-            self.edits.insert(place(node), edits);
+            self.edits.insert(place(&node.span), edits);
         }
         // A bundle's variable may be used by more than the policy that has the finding.
         let values = node.entries().iter().filter(|entry| entry.key != "variables").map(|entry| &entry.node);
@@ -81,7 +77,7 @@ fn content(node: &Node, changes: &Changes) -> Json {
     if let Some(inner) = embedded(node) {
         return serde_json::json!({"in a string": content(&inner, changes)});
     }
-    let change = changes.get(&place(node));
+    let change = changes.get(&place(&node.span));
     match (&node.value, change.and_then(|change| change.replacement)) {
         (_, Some(value)) => value.clone(),
         (Value::List(items), _) => items.iter().map(|item| content(item, changes)).collect(),

@@ -1,7 +1,7 @@
 //! Repairs into edits. An edit is kept only if the file then reads as before, but for that repair.
 
 mod editable;
-mod fragments;
+mod policy_parts;
 mod text;
 
 use std::collections::BTreeMap;
@@ -17,11 +17,15 @@ use crate::parallel;
 use crate::render::{DIRECTORY, MANIFEST};
 use crate::source::{Source, Span, absolute, checkout, escapes};
 use editable::EditableFile;
-use fragments::Fragments;
+use policy_parts::PolicyParts;
 
 type Edit = (Range<usize>, String);
 /// The start and end of a value in its file.
 type Place = (usize, usize);
+
+fn place(span: &Span) -> Place {
+    (span.range().start, span.range().end)
+}
 
 /// All that the findings ask of one value.
 #[derive(Clone, Default)]
@@ -42,6 +46,7 @@ pub struct Fixed<'a> {
     pub findings: Vec<&'a Finding>,
 }
 
+/// The value that a repair changes, the key that it adds there if any, and what it writes.
 fn target(finding: &Finding) -> Option<(&Span, Option<&str>, &Json)> {
     match finding.repair.as_ref()? {
         Repair::Replace { span, value } => Some((span, None, value)),
@@ -53,7 +58,7 @@ fn target(finding: &Finding) -> Option<(&Span, Option<&str>, &Json)> {
 pub fn edit(finding: &Finding) -> Option<(Span, String)> {
     let source = &target(finding)?.0.source;
     let (edits, _) = edits(source, &[finding])?;
-    if source.path.is_file() && Fragments::default().contains(&source.path) {
+    if source.path.is_file() && PolicyParts::default().contains(&source.path) {
         return None;
     }
     let whole = edits.first()?.0.start..edits.last()?.0.end;
@@ -66,8 +71,8 @@ pub fn apply(report: &Report) -> impl Iterator<Item = io::Result<Fixed<'_>>> {
     for (finding, (span, ..)) in report.findings.iter().filter_map(|finding| Some((finding, target(finding)?))) {
         by_file.entry(&span.source.path).or_insert((&span.source, Vec::new())).1.push(finding);
     }
-    let mut fragments = Fragments::default();
-    by_file.retain(|path, _| !fragments.contains(path));
+    let mut parts = PolicyParts::default();
+    by_file.retain(|path, _| !parts.contains(path));
     let (mut files, top) = (by_file.into_values(), checkout());
     let batches = std::iter::from_fn(move || {
         let batch: Vec<_> = files.by_ref().take(256).collect();
@@ -113,6 +118,7 @@ fn edits<'a>(source: &Arc<Source>, findings: &[&'a Finding]) -> Option<(Vec<Edit
         let edited = Source::new(&source.path, splice(&source.text, 0..source.text.len(), &edits)?);
         file.becomes(&EditableFile::read(&edited)?, changes).then_some(edits)
     };
+    // If the edits are not sound together, keep each one that is sound with those before it.
     let edits = checked(&changes).or_else(|| {
         for (place, change) in std::mem::take(&mut changes) {
             changes.insert(place, change);
@@ -129,7 +135,7 @@ fn edits<'a>(source: &Arc<Source>, findings: &[&'a Finding]) -> Option<(Vec<Edit
 fn agreed<'a>(findings: &[&'a Finding]) -> Changes<'a> {
     let mut wanted = indexmap::IndexMap::<(Place, Option<&str>), Vec<(&Json, &Finding)>>::new();
     for (finding, (span, key, value)) in findings.iter().filter_map(|&finding| Some((finding, target(finding)?))) {
-        wanted.entry(((span.range().start, span.range().end), key)).or_default().push((value, finding));
+        wanted.entry((place(span), key)).or_default().push((value, finding));
     }
     let mut changes = Changes::new();
     for ((place, key), all) in wanted.into_iter().filter(|(_, all)| all.iter().all(|(value, _)| *value == all[0].0)) {

@@ -11,9 +11,9 @@ use crate::source::{Files, absolute, checkout, repository, slashed};
 
 /// For each repository that was asked about, the paths that its modules read.
 #[derive(Default)]
-pub struct Fragments(FxHashMap<PathBuf, Vec<Pattern>>);
+pub struct PolicyParts(FxHashMap<PathBuf, Vec<Pattern>>);
 
-impl Fragments {
+impl PolicyParts {
     pub fn contains(&mut self, path: &Path) -> bool {
         let root = path.parent().and_then(repository).unwrap_or_else(checkout);
         let name = slashed(&absolute(path));
