@@ -17,13 +17,25 @@ pub type Permissions = BTreeSet<Permission>;
 /// The group that every user and service principal of a workspace is in.
 pub const WORKSPACE_USERS: &str = "users";
 
-/// In each of these, a level includes those before it.
-const LADDERS: [&[&str]; 5] = [
+/// In each of these, a level includes those before it. They follow "Access control lists" in Databricks' manual.
+const LADDERS: [&[&str]; 9] = [
+    // Jobs
     &["CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", "IS_OWNER"],
-    &["CAN_VIEW", "CAN_RUN", "CAN_MANAGE"],
+    // Pipelines and queries
+    &["CAN_VIEW", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE", "IS_OWNER"],
+    // Notebooks, dashboards and experiments
     &["CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE"],
+    // Clusters and pools
     &["CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"],
+    // Warehouses have two, since CAN_VIEW shows other people's queries and CAN_USE does not.
     &["CAN_USE", "CAN_MONITOR", "CAN_MANAGE", "IS_OWNER"],
+    &["CAN_VIEW", "CAN_MONITOR", "CAN_MANAGE", "IS_OWNER"],
+    // Serving endpoints
+    &["CAN_VIEW", "CAN_QUERY", "CAN_MANAGE"],
+    // Models of the workspace's registry
+    &["CAN_READ", "CAN_EDIT", "CAN_MANAGE_STAGING_VERSIONS", "CAN_MANAGE_PRODUCTION_VERSIONS", "CAN_MANAGE"],
+    // Secret scopes
+    &["READ", "WRITE", "MANAGE"],
 ];
 
 pub fn of(body: &Node) -> Permissions {

@@ -470,3 +470,23 @@ resources:
         assert_eq!(sandbox.run("check --cloud aws --baseline b --strict").code, code, "{from} -> {to}");
     }
 }
+
+#[test]
+fn a_lower_level_is_no_gain() {
+    for (section, from, to, trips) in [
+        ("pipelines", "IS_OWNER", "CAN_RUN", ""),
+        ("pipelines", "CAN_RUN", "IS_OWNER", "access"),
+        ("sql_warehouses", "CAN_MONITOR", "CAN_VIEW", ""),
+        ("sql_warehouses", "CAN_USE", "CAN_VIEW", "access"),
+        ("sql_warehouses", "CAN_VIEW", "CAN_USE", "wider"),
+        ("model_serving_endpoints", "CAN_MANAGE", "CAN_QUERY", ""),
+        ("model_serving_endpoints", "CAN_VIEW", "CAN_QUERY", "access"),
+        ("models", "CAN_MANAGE", "CAN_MANAGE_STAGING_VERSIONS", ""),
+        ("secret_scopes", "WRITE", "READ", ""),
+        ("secret_scopes", "READ", "WRITE", "access"),
+    ] {
+        let resource = format!("{{name: a, permissions: [{{level: {from}, user_name: ana@example.com}}]}}");
+        let bundle = format!("bundle: {{name: b}}\nresources:\n  {section}:\n    a: {resource}\n");
+        edits("databricks.yml", &bundle, &[[from, to, trips, "ana@example.com"]]);
+    }
+}
