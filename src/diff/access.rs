@@ -115,9 +115,12 @@ impl Before<'_> {
     fn held(&self, principal: &str, wanted: &str, latest: &Catalog) -> bool {
         let in_model = || {
             let (old, new) = (self.catalog?.live.as_ref()?, latest.live.as_ref()?);
-            let id = old.model.find(&new.model.name(*new.ids.get(self.name)?))?;
+            let id = *new.ids.get(self.name)?;
+            let earlier = |id| Some(&old.model[old.model.find(&new.model.name(id))?]);
+            // A schema's grants hold for a table that no file named yet.
             let holds = |name: &&str| {
-                old.model[id].is_owned_by(name) || old.model.lineage(id).any(|id| old.model[id].has_grant(name, wanted))
+                earlier(id).is_some_and(|object| object.is_owned_by(name))
+                    || new.model.lineage(id).filter_map(earlier).any(|object| object.has_grant(name, wanted))
             };
             Some(self.principals.identities(principal).iter().any(holds))
         };

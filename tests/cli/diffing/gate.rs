@@ -490,3 +490,17 @@ fn a_lower_level_is_no_gain() {
         edits("databricks.yml", &bundle, &[[from, to, trips, "ana@example.com"]]);
     }
 }
+
+#[test]
+fn a_grant_is_no_gain_if_the_schema_gave_it_before_any_file_named_the_table() {
+    let on_table = |privilege: &str, schema: &str| format!("; GRANT {privilege} ON TABLE c.{schema}.t TO analysts;");
+    edits(
+        "grants.sql",
+        "GRANT SELECT ON SCHEMA c.s TO analysts;",
+        &[
+            [";", &on_table("SELECT", "s"), "", "adds SELECT"],
+            [";", &on_table("MODIFY", "s"), "access", "adds MODIFY"],
+            [";", &on_table("SELECT", "other"), "access", "adds SELECT"],
+        ],
+    );
+}
