@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 pub use entry::Entry;
@@ -19,6 +20,11 @@ use crate::finding::{Cause, Finding, Report, Rule};
 use crate::source::{self, Source, Span};
 
 const VERSION: u32 = 2;
+
+/// `diff` and the snapshot find a baseline by this key near the start of a file. So a file without it there is none,
+/// or it could excuse findings with no review.
+pub const MARK: &str = "\"findings\"";
+pub const MARK_WITHIN_BYTES: usize = 1024;
 
 pub struct Baseline {
     pub entries: Vec<Entry>,
@@ -30,6 +36,8 @@ struct BaselineFile<'a> {
     version: &'a RawValue,
     #[serde(borrow)]
     findings: &'a RawValue,
+    /// Only a JSON report has it, and that has the two keys above too.
+    checked: Option<IgnoredAny>,
 }
 
 /// Whether a baseline may excuse this finding. The rules listed here switch off later checks, and one edit or command fixes each.
@@ -52,7 +60,7 @@ pub fn render(report: &Report) -> String {
 
 /// Whether a file may be replaced by a new baseline. One with merge conflicts in it may.
 pub fn is_baseline(source: &Source) -> bool {
-    source.text.trim().is_empty() || ["\"version\"", "\"findings\""].iter().all(|key| source.text.contains(key))
+    source.text.trim().is_empty() || ["\"version\"", MARK].iter().all(|key| source.text.contains(key))
 }
 
 impl Baseline {
@@ -66,6 +74,13 @@ impl Baseline {
             let root = source::json::parse(source)?.first(source, &mut Vec::new());
             return Err(refuse(&root.span, "this is not a baseline"));
         };
+        if file.checked.is_some() {
+            return Err(refuse(&Span::start_of(source), "this is a report; write a baseline with --write-baseline"));
+        }
+        if !source.text[..source.text.floor_char_boundary(MARK_WITHIN_BYTES)].contains(MARK) {
+            let message = format!("`findings` must be within the first {MARK_WITHIN_BYTES} bytes of a baseline");
+            return Err(refuse(&Span::start_of(source), &message));
+        }
         let version: f64 = file.version.get().trim_matches('"').parse().unwrap_or_default();
         if !(1..=VERSION).any(|known| f64::from(known) == version) {
             let message = format!("this brickguard reads baselines of versions 1 to {VERSION}");

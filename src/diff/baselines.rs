@@ -5,14 +5,13 @@ use std::io::Read;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::change::{Detail, Item, Subject, Topic};
 use super::fail_on::Risks;
 use super::pair::{Pair, by_key};
 use super::scope::Side;
-use crate::baseline::{Baseline, Entry};
+use crate::baseline::{self, Baseline, Entry};
 use crate::source::Files;
 use crate::{parallel, project};
 
@@ -56,18 +55,13 @@ pub fn of(side: &Side) -> Baselines {
 
 /// One that cannot be read excuses nothing, since `check` refuses it.
 fn read(path: &Path) -> Option<Vec<Excused>> {
-    const START_BYTES: u64 = 1024;
+    // UTF-16 takes twice the bytes and a byte order mark, and has a NUL beside each letter.
+    const START_BYTES: u64 = 2 * baseline::MARK_WITHIN_BYTES as u64 + 2;
     let mut start = Vec::new();
     std::fs::File::open(path).ok()?.take(START_BYTES).read_to_end(&mut start).ok()?;
-    // UTF-16 has a NUL beside each of these letters.
     start.retain(|byte| *byte != 0);
-    memchr::memmem::find(&start, b"\"findings\"")?;
+    memchr::memmem::find(&start, baseline::MARK.as_bytes())?;
     let source = Files::default().read(path).ok()?;
-    // The JSON report of `check` has `findings` too.
-    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(&source.text).ok()?;
-    if keys.contains_key("checked") {
-        return None;
-    }
     let mut entries: Vec<Excused> = Baseline::read(&source).ok()?.entries.into_iter().map(Excused).collect();
     entries.sort();
     Some(entries)

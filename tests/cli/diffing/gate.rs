@@ -504,3 +504,15 @@ fn a_grant_is_no_gain_if_the_schema_gave_it_before_any_file_named_the_table() {
         ],
     );
 }
+
+#[test]
+fn check_takes_no_file_for_a_baseline_that_diff_would_pass_over() {
+    let sandbox = Sandbox::with(&[("p.json", &pretty(&sound(json!({"autotermination_minutes": fixed(60)}))))]);
+    sandbox.write("known", sandbox.check("--cloud azure").exits(1).stdout);
+    sandbox.run("check --cloud azure --baseline known").exits(2).says("this is a report");
+    sandbox.run("check --cloud azure --write-baseline known").exits(0);
+    sandbox.edit("known", "\"version\"", "\"note\": \"Agreed.\", \"version\"");
+    sandbox.run("check --cloud azure --baseline known").exits(0);
+    sandbox.edit("known", "Agreed.", &"Agreed. ".repeat(600));
+    sandbox.run("check --cloud azure --baseline known").exits(2).says("`findings` must be within the first");
+}
