@@ -146,6 +146,9 @@ fn unpack(git: &Git, commit: &str, into: &Path, changed_elsewhere: &mut Vec<Path
                 )
             };
             unpack(&Git(&git.0.join(path)), id, &into.join(path), changed_elsewhere).with_context(missing)?;
+        } else {
+            // The submodule was removed, so its files at the base cannot be read.
+            changed_elsewhere.push(git.0.join(path));
         }
     }
     let may_matter = absent.values().filter(|entry| entry.mode == SUBMODULE || project::is_candidate(entry.path));

@@ -119,6 +119,8 @@ fn a_submodule_is_compared_at_its_own_commit() {
     git(&sandbox, "clone -q outer without");
     is_unchanged(&sandbox, "without", "HEAD");
     sandbox.run("-C without diff --base HEAD~1 --fail-on wider").exits(1).says("file inner").says("not checked out");
+    git(&sandbox, "-C outer rm -q inner");
+    sandbox.run("-C outer diff --base HEAD --fail-on wider").exits(1).says("file inner").says("not checked out");
 }
 
 #[test]
