@@ -4,22 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::listing::SECURABLES;
 use super::{Export, Listing, full_name, text};
 use crate::finding::{Finding, Rule};
 use crate::sku::Cloud;
 use crate::source::{Node, Span, Spanned, walk};
 use crate::unity::{Id, Kind, MASK_PREFIX, METASTORE, Mask, Model, Name, Origin, Reason, field, url_of};
 
-/// Each listing, its kind, its type in `grants get`, and the field that holds its path.
-const SECURABLES: [(Listing, Kind, &str, &str); 7] = [
-    (Listing::Credentials, Kind::StorageCredential, "storage_credential", ""),
-    (Listing::ServiceCredentials, Kind::ServiceCredential, "credential", ""),
-    (Listing::Locations, Kind::Location, "external_location", "url"),
-    (Listing::Catalogs, Kind::Catalog, "catalog", "storage_root"),
-    (Listing::Schemas, Kind::Schema, "schema", "storage_root"),
-    (Listing::Tables, Kind::Table, "table", "storage_location"),
-    (Listing::Volumes, Kind::Volume, "volume", "storage_location"),
-];
 const BUILT_IN: [&str; 4] = ["system", "samples", "hive_metastore", "__databricks_internal"];
 
 /// The catalog as it is.

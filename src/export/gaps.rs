@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::Listing::{self, *};
+use super::listing::SECURABLES;
 use super::{Export, full_name, text};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::{Node, Span, normalize};
@@ -71,17 +72,14 @@ impl Export {
         need(Tables, &parent, named(Schemas).collect());
         need(Volumes, &parent, named(Schemas).collect());
         let typed = |object: &Node| format!("{} {}", field("securable_type")(object), full_name(object)).to_lowercase();
-        let kinds = [(Credentials, "storage_credential"), (Locations, "external_location"), (Catalogs, "catalog")];
-        let kinds = kinds.into_iter().chain([(ServiceCredentials, "credential")]);
-        let kinds = kinds.chain([(Schemas, "schema"), (Tables, "table"), (Volumes, "volume")]);
-        let securables: Vec<_> = kinds
-            .flat_map(|(listing, kind)| named(listing).map(move |(name, one)| (format!("{kind} {name}"), one)))
+        let securables: Vec<_> = (SECURABLES.into_iter())
+            .flat_map(|(listing, _, kind, _)| named(listing).map(move |(name, one)| (format!("{kind} {name}"), one)))
             .collect();
         let isolated = securables.iter().filter(|(_, one)| field("isolation_mode")(one).ends_with("ISOLATED"));
         need(Bindings, &typed, isolated.cloned().collect());
         need(Grants, &typed, securables);
         for (listing, name) in failures {
-            self.note_failure(listing, file_name(&name));
+            self.note_failure(listing, &name);
         }
     }
 
@@ -98,14 +96,9 @@ impl Export {
             return Vec::new();
         }
         let present: FxHashSet<_> = self.of(listing).iter().map(|object| key(object).to_lowercase()).collect();
-        wanted.retain(|(name, _)| !present.contains(&name.to_lowercase()) && !has_file(file_name(name)));
+        wanted.retain(|(name, _)| !present.contains(&name.to_lowercase()) && !has_file(name));
         wanted
     }
-}
-
-/// A securable's name without the type before it.
-fn file_name(name: &str) -> &str {
-    name.rsplit(' ').next().unwrap_or(name)
 }
 
 /// One finding for all that a listing lacks.

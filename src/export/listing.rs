@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::source::Node;
+use crate::unity::Kind;
 
 macro_rules! listings {
     ($($variant:ident $name:literal $command:literal $wrapper:literal $id:literal,)*) => {
@@ -64,7 +65,24 @@ listings! {
     Bindings "bindings" "workspace-bindings get-bindings TYPE NAME" "" "full_name",
 }
 
+/// Each listing of securables, its kind, its type in `grants get`, and the field that holds its path.
+pub(super) const SECURABLES: [(Listing, Kind, &str, &str); 7] = [
+    (Listing::Credentials, Kind::StorageCredential, "storage_credential", ""),
+    (Listing::ServiceCredentials, Kind::ServiceCredential, "credential", ""),
+    (Listing::Locations, Kind::Location, "external_location", "url"),
+    (Listing::Catalogs, Kind::Catalog, "catalog", "storage_root"),
+    (Listing::Schemas, Kind::Schema, "schema", "storage_root"),
+    (Listing::Tables, Kind::Table, "table", "storage_location"),
+    (Listing::Volumes, Kind::Volume, "volume", "storage_location"),
+];
+
 impl Listing {
+    /// The listing that holds the securables of a kind, if an export has one.
+    pub fn of_securables(kind: Kind) -> Option<Self> {
+        let kind = if matches!(kind, Kind::View | Kind::MaterializedView) { Kind::Table } else { kind };
+        SECURABLES.iter().find(|(_, listed, ..)| *listed == kind).map(|(listing, ..)| *listing)
+    }
+
     /// By its path inside the export: `tables.json`, or any file under `tables/`.
     pub fn named(path: &Path) -> Option<Self> {
         let name = Path::new(path.iter().next()?).file_stem()?.to_str()?.to_ascii_lowercase().replace('_', "-");

@@ -27,7 +27,7 @@ use crate::source::{Node, Spanned};
 #[derive(Default)]
 pub struct Export {
     objects: FxHashMap<Listing, Vec<Node>>,
-    /// Each file's listing and its name without `.json`, whether or not it could be read.
+    /// Each file's listing and its name as `read::file_name` gives it, whether or not it could be read.
     seen: FxHashSet<(Listing, String)>,
     /// The files that are missing, empty or cut short, by listing and by their names in lower case.
     failed: FxHashMap<Listing, FxHashSet<String>>,

@@ -47,7 +47,7 @@ impl Export {
                 if problems.is_empty() {
                     export.paths.push(normalize(path));
                 } else {
-                    export.note_failure(listing, &path.file_stem().unwrap_or_default().to_string_lossy());
+                    export.note_failure(listing, &file_name(listing, path));
                 }
             }
             findings.extend(problems);
@@ -90,8 +90,17 @@ impl Export {
 
     fn add(&mut self, listing: Listing, path: &Path, objects: Vec<Node>) {
         self.files += 1;
-        self.seen.insert((listing, path.file_stem().unwrap_or_default().to_string_lossy().into_owned()));
+        self.seen.insert((listing, file_name(listing, path)));
         self.objects.entry(listing).or_default().extend(objects);
+    }
+}
+
+/// Without `.json`. A securable's has its type before it, since a credential and a location often share their name.
+fn file_name(listing: Listing, path: &Path) -> String {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    match (listing, path.parent().and_then(Path::file_name)) {
+        (Listing::Grants | Listing::Bindings, Some(kind)) => format!("{} {name}", kind.display()),
+        _ => name.into_owned(),
     }
 }
 

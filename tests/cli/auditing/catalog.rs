@@ -204,3 +204,13 @@ fn a_listing_that_failed_is_unchecked_and_nothing_else() {
         }
     }
 }
+
+#[test]
+fn a_locations_file_does_not_stand_for_the_credential_of_the_same_name() {
+    for listing in ["grants", "bindings"] {
+        let workspace = Workspace::new();
+        add_storage(&workspace, "lake", "owners", "Managed storage.");
+        std::fs::remove_file(workspace.path(&format!("export/{listing}/storage_credential/lake.json"))).unwrap();
+        workspace.audit("").exits(1).says(&format!("the export lacks the {listing} of `storage_credential lake`"));
+    }
+}

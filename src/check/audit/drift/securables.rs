@@ -54,19 +54,6 @@ pub fn check(declared: &Declared, project: &Project, live: &Live, repairs: &mut 
     drift.findings
 }
 
-fn listing_of(kind: Kind) -> Option<Listing> {
-    Some(match kind {
-        Kind::StorageCredential => Listing::Credentials,
-        Kind::ServiceCredential => Listing::ServiceCredentials,
-        Kind::Location => Listing::Locations,
-        Kind::Catalog => Listing::Catalogs,
-        Kind::Schema => Listing::Schemas,
-        Kind::Table | Kind::View | Kind::MaterializedView => Listing::Tables,
-        Kind::Volume => Listing::Volumes,
-        _ => return None,
-    })
-}
-
 impl Drift<'_> {
     /// `about` is the setting that differs, then the names that tell this difference from the next.
     fn finding(&self, id: Id, span: &Span, about: &[&str], message: String) -> Finding {
@@ -88,7 +75,7 @@ impl Drift<'_> {
         let is_listed =
             |id| id == METASTORE || live.find(&self.spec.name(id)).is_some_and(|id| live[id].origin == Origin::Export);
         for (id, object) in self.spec.objects().filter(|(id, object)| !is_listed(*id) && is_listed(object.parent)) {
-            let (name, Some(listing)) = (self.spec.name(id), listing_of(object.kind)) else { continue };
+            let (name, Some(listing)) = (self.spec.name(id), Listing::of_securables(object.kind)) else { continue };
             // The `default` schema may be dropped, and a table that is made elsewhere may not exist yet.
             let may_be_absent =
                 (object.kind, object.name.as_str()) == (Kind::Schema, "default") || object.is_made_elsewhere();
