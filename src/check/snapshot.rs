@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::diff::snapshot::{self, Accepted, Current};
-use crate::diff::{self, Item, Side, Topic};
+use crate::diff::{self, Item, Side};
 use crate::finding::{Finding, Report, Rule};
 use crate::model::{Format, ResourceKind};
 use crate::policy::attribute;
@@ -114,10 +114,8 @@ fn compare(path: &Path, repository: &Repository, of_run: &Flags, report: &mut Re
 
 fn outdated(item: &Item, place: &Span) -> Finding {
     let verdict = item.verdict().map(|verdict| format!(" (it {})", verdict.in_words(false))).unwrap_or_default();
-    let noun = match &item.subject.topic {
-        Topic::Settings | Topic::PersonalData | Topic::Securable => String::new(),
-        topic => format!("the {topic} "),
-    };
+    let topic = &item.subject.topic;
+    let noun = if topic.is_told_by_name() { String::new() } else { format!("the {topic} ") };
     let mut message = format!("{noun}`{}` differs from the snapshot{verdict}", item.subject.label());
     for change in item.changes.iter().take(TOLD) {
         message += &format!(". {}", change.detail);

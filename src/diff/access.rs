@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::change::{Change, Detail, Item, Subject, Topic, Workspaces};
+use super::change::{Change, Detail, Workspaces};
 use super::fail_on::Risks;
 use super::fields::{self, FieldChange};
 use super::gains::Gains;
+use super::item::Item;
 use super::members::{self, Holdings};
 use super::pair::{Pair, by_key};
-use super::securables::{Access, Catalog, REACH, SAME_FOR_ALL, Securable};
-use super::{guards, pairing};
+use super::securables::{Access, Loaded, REACH, SAME_FOR_ALL, Securable, TargetAccess};
+use super::subject::{Subject, Topic};
+use super::{masking, pairing};
 use crate::unity::{MASK_PREFIX, Principals, privilege};
 
 pub fn add_holdings(access: &Access, holdings: &mut Holdings) {
@@ -18,21 +20,19 @@ pub fn add_holdings(access: &Access, holdings: &mut Holdings) {
 }
 
 /// `holdings` are the new side's.
-pub fn compare(old: &[Catalog], new: &[Catalog], holdings: &Holdings) -> Vec<Item> {
-    let by_target = |catalog: &Catalog| Some(format!("{}\n{}", catalog.is_terraform, catalog.target));
-    let pairs = pairing::pair(old, new, &[&|catalog| Some(catalog.key()), &by_target]);
-    let are_alike =
-        |one: &Catalog, other: &Catalog| one.is_terraform == other.is_terraform && one.directory == other.directory;
-    // SQL holds in every target, so what had no target before is compared with each that has come, and the reverse.
-    let without_target = |among: &'_ [Catalog], other: &Catalog| {
-        among.iter().position(|catalog| are_alike(catalog, other) && catalog.target == "default")
+pub fn compare(old: &[TargetAccess], new: &[TargetAccess], holdings: &Holdings) -> Vec<Item> {
+    let by_target = |one: &TargetAccess| Some(format!("{}\n{}", one.is_terraform, one.target));
+    let pairs = pairing::pair(old, new, &[&|one| Some(one.key()), &by_target]);
+    let are_alike = |one: &TargetAccess, other: &TargetAccess| {
+        one.is_terraform == other.is_terraform && one.directory == other.directory
     };
-    let has_targets = |among: &[Catalog], other: &Catalog| among.iter().any(|catalog| are_alike(catalog, other));
+    // SQL holds in every target, so what had no target before is compared with each that has come.
+    let without_target = |added| old.iter().find(|one| are_alike(one, added) && one.target == "default");
     let mut items = Vec::new();
     for pair in pairs {
         let pair = match (pair.old, pair.new) {
-            (None, Some(added)) => Pair { old: without_target(old, added).map(|position| &old[position]), ..pair },
-            (Some(gone), None) if gone.target == "default" && has_targets(new, gone) => continue,
+            (None, Some(added)) => Pair { old: without_target(added), ..pair },
+            (Some(gone), None) if gone.target == "default" && new.iter().any(|one| are_alike(one, gone)) => continue,
             _ => pair,
         };
         items.extend(of_target(pair, holdings));
@@ -40,12 +40,12 @@ pub fn compare(old: &[Catalog], new: &[Catalog], holdings: &Holdings) -> Vec<Ite
     items
 }
 
-fn of_target(catalogs: Pair<&Catalog>, holdings: &Holdings) -> Vec<Item> {
-    let access = catalogs.map(|catalog| &catalog.access);
+fn of_target(targets: Pair<&TargetAccess>, holdings: &Holdings) -> Vec<Item> {
+    let access = targets.map(|one| &one.access);
     if access.old == access.new {
         return Vec::new();
     }
-    let Some(latest) = catalogs.latest() else { return Vec::new() };
+    let Some(latest) = targets.latest() else { return Vec::new() };
     let principals = |side: Option<&Access>| side.map(|access| members::principals(&access.groups)).unwrap_or_default();
     let (former, current) = (principals(access.old), principals(access.new));
     let subject = |topic, name: &str| Subject {
@@ -58,7 +58,7 @@ fn of_target(catalogs: Pair<&Catalog>, holdings: &Holdings) -> Vec<Item> {
         let cleared = of_cleared(Pair { old: old.pii_cleared.clone(), new: new.pii_cleared.clone() }, &former);
         items.extend(Item::if_changed(subject(Topic::PersonalData, "Personal data"), Vec::from_iter(cleared)));
     }
-    let (models, mut gains) = (catalogs.and_then(|catalog| Some(&catalog.live.as_ref()?.model)).zip(), None);
+    let (loaded, mut gains) = (targets.and_then(|one| one.loaded.as_ref()), None);
     let groups = if access.new.is_some() { access.map(|access| &access.groups) } else { Pair { old: None, new: None } };
     for (group, listed) in by_key(groups) {
         let change = if latest.is_terraform {
@@ -68,21 +68,21 @@ fn of_target(catalogs: Pair<&Catalog>, holdings: &Holdings) -> Vec<Item> {
         };
         let mut changes = Vec::new();
         if let Some(Change { detail: Detail::Members { added, .. }, risks }) = &change
-            && let Some((old, new)) = models
+            && let Some((old, new)) = loaded.zip()
             && risks.access
         {
-            changes = gains.get_or_insert_with(|| Gains::new(old, new)).of_members(group, added);
+            changes = gains.get_or_insert_with(|| Gains::new(&old.model, &new.model)).of_members(group, added);
         }
         changes.extend(change);
         items.extend(Item::if_changed(subject(Topic::Group, group), changes));
     }
     for (name, securable) in by_key(access.map(|access| &access.securables)) {
         if securable.old != securable.new {
-            let before = Before { catalog: catalogs.old, principals: &former, name };
-            let place = catalogs.and_then(|catalog| catalog.live.as_ref()?.places.get(name)).latest().cloned();
-            let mut changes = of_securable(securable, &before, latest);
+            let context = Context { name, old: loaded.old, latest: latest.loaded.as_ref(), former: Some(&former) };
+            let place = loaded.and_then(|side| side.places.get(name)).latest().cloned();
+            let mut changes = of_securable(securable, &context);
             // A snapshot has to take in what it lacks, or a later change to that would not outdate it.
-            if changes.is_empty() && latest.live.is_none() {
+            if changes.is_empty() && latest.loaded.is_none() {
                 let detail =
                     if securable.new.is_some() { Detail::Added } else { Detail::Removed { is_deleted: false } };
                 changes.push(detail.harmless());
@@ -103,40 +103,45 @@ fn of_cleared(group: Pair<String>, former: &Principals) -> Option<Change> {
     Some(Detail::Cleared(group).with(Risks::ACCESS.when(loosens)))
 }
 
-/// One securable on the old side.
-struct Before<'a> {
-    catalog: Option<&'a Catalog<'a>>,
-    principals: &'a Principals,
+/// What is around one securable. With the default, nothing is.
+#[derive(Default)]
+struct Context<'a> {
+    /// As in [`Access::securables`].
     name: &'a str,
+    old: Option<&'a Loaded<'a>>,
+    latest: Option<&'a Loaded<'a>>,
+    /// Who was in which group on the old side.
+    former: Option<&'a Principals>,
 }
 
-impl Before<'_> {
+impl Context<'_> {
     /// Whether the principal had a privilege in effect: in its own name or a group's, here or above.
-    fn held(&self, principal: &str, wanted: &str, latest: &Catalog) -> bool {
-        let in_model = || {
-            let (old, new) = (self.catalog?.live.as_ref()?, latest.live.as_ref()?);
-            let id = *new.ids.get(self.name)?;
-            let earlier = |id| Some(&old.model[old.model.find(&new.model.name(id))?]);
-            // A schema's grants hold for a table that no file named yet.
-            let holds = |name: &&str| {
-                earlier(id).is_some_and(|object| object.is_owned_by(name))
-                    || new.model.lineage(id).filter_map(earlier).any(|object| object.has_grant(name, wanted))
-            };
-            Some(self.principals.identities(principal).iter().any(holds))
-        };
-        in_model().unwrap_or(false)
+    fn held(&self, principal: &str, wanted: &str) -> bool {
+        let (Some(old), Some(new), Some(former)) = (self.old, self.latest, self.former) else { return false };
+        let Some(&id) = new.ids.get(self.name) else { return false };
+        let earlier = |id| Some(&old.model[old.model.find(&new.model.name(id))?]);
+        // A schema's grants hold for a table that no file named yet.
+        former.identities(principal).iter().any(|name| {
+            earlier(id).is_some_and(|object| object.is_owned_by(name))
+                || new.model.lineage(id).filter_map(earlier).any(|object| object.has_grant(name, wanted))
+        })
+    }
+
+    /// A service principal with the name that people know it by.
+    fn label(&self, principal: &str) -> String {
+        match self.latest.map(|loaded| loaded.model.principals.label(principal)) {
+            Some(alias) if alias != principal => format!("{alias} ({principal})"),
+            _ => principal.to_owned(),
+        }
     }
 }
 
 /// The changes to one securable, with no regard to what is around it. Principals keep the names that SQL gives them.
 pub fn between_securables(securable: Pair<&Securable>) -> Vec<Change> {
-    let before = Before { catalog: None, principals: &Principals::default(), name: "" };
-    let (directory, target, access) = Default::default();
-    let nothing = Catalog { is_terraform: false, directory, target, access, live: None };
-    of_securable(securable, &before, &nothing)
+    of_securable(securable, &Context::default())
 }
 
-fn of_securable(securable: Pair<&Securable>, before: &Before, latest: &Catalog) -> Vec<Change> {
+fn of_securable(securable: Pair<&Securable>, context: &Context) -> Vec<Change> {
     let mut changes = Vec::new();
     match (securable.old, securable.new) {
         (None, Some(new)) if new.is_created => changes.push(Detail::Added.harmless()),
@@ -147,24 +152,24 @@ fn of_securable(securable: Pair<&Securable>, before: &Before, latest: &Catalog) 
     if owner.old != owner.new {
         // With no owner named, whoever creates it owns it.
         let risks = Risks::ACCESS.when(securable.new.is_some_and(|new| new.owner.is_some() || new.is_created));
-        changes.push(Detail::Owner(owner.map(|name| label(latest, name))).with(risks));
+        changes.push(Detail::Owner(owner.map(|name| context.label(name))).with(risks));
     }
     for (principal, privileges) in by_key(securable.map(|securable| &securable.grants)) {
         if privileges.old != privileges.new {
             let had = |wanted: &String| {
                 privileges.old.into_iter().flatten().any(|held| privilege::implies(held, wanted))
-                    || before.held(principal, wanted, latest)
+                    || context.held(principal, wanted)
             };
             let gains = !privileges.new.into_iter().flatten().all(had);
             let detail =
-                Detail::Grant { principal: label(latest, principal), privileges: privileges.map(BTreeSet::clone) };
+                Detail::Grant { principal: context.label(principal), privileges: privileges.map(BTreeSet::clone) };
             changes.push(detail.with(Risks::ACCESS.when(gains)));
         }
     }
     for (column, function) in by_key(securable.map(|securable| &securable.masks)) {
         if function.old != function.new {
             let detail = Detail::Mask { column: column.clone(), function: function.map(String::clone) };
-            changes.push(detail.with(Risks::ACCESS.when(guards::loosens(function.map(String::as_str)))));
+            changes.push(detail.with(Risks::ACCESS.when(masking::loosens(function.map(String::as_str)))));
         }
     }
     if let Some((old, new)) = securable.zip() {
@@ -175,10 +180,10 @@ fn of_securable(securable: Pair<&Securable>, before: &Before, latest: &Catalog) 
         }
         changes.extend(of_binding(Pair { old: old.workspaces.as_ref(), new: new.workspaces.as_ref() }));
     }
-    let is_data_or_storage = !["catalog ", "schema "].iter().any(|kind| before.name.starts_with(kind));
+    let is_data_or_storage = !["catalog ", "schema "].iter().any(|kind| context.name.starts_with(kind));
     let judge = |change: &FieldChange| match change.path {
-        "row_filter" => Risks::ACCESS.when(guards::loosens(change.value.and_then(|functions| functions.as_str()))),
-        "body" if before.name.contains(MASK_PREFIX) => Risks::ACCESS.when(securable.new.is_some()),
+        "row_filter" => Risks::ACCESS.when(masking::loosens(change.value.and_then(|functions| functions.as_str()))),
+        "body" if context.name.contains(MASK_PREFIX) => Risks::ACCESS.when(securable.new.is_some()),
         "moved_from" => Risks::ACCESS.when(change.value.new.is_some()),
         _ if securable.zip().is_none() => Risks::NONE,
         "body" => Risks::ACCESS.when(change.value.old.is_some_and(|old| old != SAME_FOR_ALL)),
@@ -191,14 +196,6 @@ fn of_securable(securable: Pair<&Securable>, before: &Before, latest: &Catalog) 
     let of_fields = fields::compare(securable.map(|securable| &securable.fields), judge);
     changes.extend(of_fields.into_iter().filter(|change| securable.zip().is_some() || change.risks != Risks::NONE));
     changes
-}
-
-/// A service principal with the name that people know it by.
-fn label(catalog: &Catalog, principal: &str) -> String {
-    match catalog.live.as_ref().map(|live| live.model.principals.label(principal)) {
-        Some(alias) if alias != principal => format!("{alias} ({principal})"),
-        _ => principal.to_owned(),
-    }
 }
 
 fn of_binding(workspaces: Pair<&Workspaces>) -> Option<Change> {

@@ -7,10 +7,12 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::change::{Detail, Item, Subject, Topic};
+use super::change::Detail;
 use super::fail_on::Risks;
+use super::item::Item;
 use super::pair::{Pair, by_key};
 use super::scope::Side;
+use super::subject::{Subject, Topic};
 use crate::baseline::{self, Baseline, Entry};
 use crate::source::Files;
 use crate::{parallel, project};

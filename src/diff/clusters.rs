@@ -2,14 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::change::{Break, Change, Detail, Item, Size, Subject, Topic};
+use super::change::{Break, Change, Detail, Size};
 use super::definitions::{self, Rules, is_identity};
 use super::fail_on::Risks;
 use super::fields::{self, FieldChange, Fields};
+use super::item::Item;
 use super::pair::Pair;
 use super::policies::NamedPolicy;
 use super::resources::Deployed;
 use super::scope::Side;
+use super::subject::{Subject, Topic};
 use super::{pairing, redact};
 use crate::finding::Finding;
 use crate::model::{PolicyLink, ResourceKind};
@@ -33,19 +35,19 @@ pub struct Placed<'a> {
     pub cluster: LinkedCluster<'a>,
 }
 
-/// Tells one loaded policy from every other, on either side.
-pub type PolicyId = usize;
+/// The address of a loaded policy, which tells it from every other on either side.
+pub type PolicyHandle = usize;
 
-pub fn policy_id(policy: &LoadedPolicy) -> PolicyId {
+pub fn handle(policy: &LoadedPolicy) -> PolicyHandle {
     std::ptr::from_ref(policy).addr()
 }
 
 /// For each policy of either side, the position of its pair.
-pub fn positions(pairs: &[Pair<&NamedPolicy>]) -> FxHashMap<PolicyId, usize> {
+pub fn positions(pairs: &[Pair<&NamedPolicy>]) -> FxHashMap<PolicyHandle, usize> {
     let mut positions = FxHashMap::default();
     for (position, pair) in pairs.iter().enumerate() {
         for policy in pair.sides() {
-            positions.entry(policy_id(policy.loaded)).or_insert(position);
+            positions.entry(handle(policy.loaded)).or_insert(position);
         }
     }
     positions
@@ -54,11 +56,11 @@ pub fn positions(pairs: &[Pair<&NamedPolicy>]) -> FxHashMap<PolicyId, usize> {
 pub struct Compared {
     pub item: Item,
     /// Why the cluster is newly refused, and by which policy.
-    pub refusal: Option<(PolicyId, Break)>,
+    pub refusal: Option<(PolicyHandle, Break)>,
 }
 
 /// The clusters of one resource. `side` is the new one.
-pub fn compare(resource: Pair<&Deployed>, side: &Side, policies: &FxHashMap<PolicyId, usize>) -> Vec<Compared> {
+pub fn compare(resource: Pair<&Deployed>, side: &Side, policies: &FxHashMap<PolicyHandle, usize>) -> Vec<Compared> {
     let Some(owner) = resource.new else { return Vec::new() };
     let (old, new) = (resource.old.map(placed).unwrap_or_default(), placed(owner));
     // If one cluster is left on each side, it was renamed.
@@ -87,7 +89,7 @@ fn placed<'a>(deployed: &Deployed<'a>) -> Vec<Placed<'a>> {
     deployed.clusters.iter().filter_map(place).collect()
 }
 
-fn of_cluster(old: Option<&Placed>, new: &Placed, policies: &FxHashMap<PolicyId, usize>) -> Vec<Change> {
+fn of_cluster(old: Option<&Placed>, new: &Placed, policies: &FxHashMap<PolicyHandle, usize>) -> Vec<Change> {
     let pair = Pair { old, new: Some(new) };
     let is_unbounded = new.cluster.policy.is_none_or(|policy| policy.document.policy.unseen.is_some());
     let mut changes = Vec::from_iter(old.and_then(|old| of_policy(old, new, policies)));
@@ -118,11 +120,11 @@ fn of_cluster(old: Option<&Placed>, new: &Placed, policies: &FxHashMap<PolicyId,
 }
 
 /// A change of the policy itself is told once, with the policy.
-fn of_policy(old: &Placed, new: &Placed, policies: &FxHashMap<PolicyId, usize>) -> Option<Change> {
+fn of_policy(old: &Placed, new: &Placed, policies: &FxHashMap<PolicyHandle, usize>) -> Option<Change> {
     let name = Pair { old: old.policy_name(), new: new.policy_name() };
     let is_wider = match (old.cluster.policy, new.cluster.policy) {
         (Some(before), Some(after)) => {
-            let position = |policy| policies.get(&policy_id(policy));
+            let position = |policy| policies.get(&handle(policy));
             if position(before).is_some() && position(before) == position(after) {
                 return None;
             }
@@ -226,12 +228,10 @@ impl<'a> Placed<'a> {
 }
 
 /// A cluster that was refused before is no break.
-fn new_refusal(old: Option<&Placed>, new: &Placed, side: &Side) -> Option<(PolicyId, Break)> {
+fn new_refusal(old: Option<&Placed>, new: &Placed, side: &Side) -> Option<(PolicyHandle, Break)> {
     let refusal = match new.cluster.policy {
-        Some(policy) => (policy_id(policy), new.refused(&new.refusal()?, side)),
-        None if old?.link() == new.link() && new.link().is_some() => {
-            (policy_id(old?.cluster.policy?), new.orphaned(side))
-        }
+        Some(policy) => (handle(policy), new.refused(&new.refusal()?, side)),
+        None if old?.link() == new.link() && new.link().is_some() => (handle(old?.cluster.policy?), new.orphaned(side)),
         None => return None,
     };
     old.is_none_or(|old| old.refusal().is_none()).then_some(refusal)

@@ -5,16 +5,53 @@ use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::change::{CostChange, Detail, Item, Rise};
+use super::change::Detail;
+use super::item::Item;
 use super::pair::Pair;
 use super::policies::NamedPolicy;
 use super::resources::Deployed;
 use super::scope::Side;
+use super::subject::{Subject, Topic};
 use crate::answers::estimate::{Estimate, Estimator};
 use crate::cost::{Amount, Gap, HOURS_PER_MONTH, Pricing};
 use crate::model::ResourceKind;
 use crate::project::Project;
 use crate::sku::{Catalogs, Cloud};
+
+/// The dollars of one resource, or the ceiling of one policy, at the old side's prices.
+pub struct CostChange {
+    pub subject: Subject,
+    pub hourly: Pair<Amount>,
+    /// Neither side for a policy.
+    pub monthly: Pair<Amount>,
+    /// What this adds to the totals.
+    pub hourly_rise: Rise,
+    pub monthly_rise: Rise,
+    pub becomes_unknown: bool,
+}
+
+impl CostChange {
+    pub fn is_ceiling(&self) -> bool {
+        self.subject.topic == Topic::Policy
+    }
+}
+
+/// A change in dollars. It is negative for a saving.
+#[derive(Clone, Copy, Default)]
+pub struct Rise {
+    pub known: f64,
+    /// An unknown amount comes on top.
+    pub is_partial: bool,
+}
+
+impl std::iter::Sum for Rise {
+    fn sum<I: Iterator<Item = Rise>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, rise| Self {
+            known: sum.known + rise.known,
+            is_partial: sum.is_partial || rise.is_partial,
+        })
+    }
+}
 
 const UNKNOWN: Rise = Rise { known: 0.0, is_partial: true };
 

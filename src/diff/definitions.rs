@@ -1,9 +1,10 @@
 //! Comparing the rules of two policies: as sets of clusters, and attribute by attribute.
 
-use super::change::{Change, Comparison, Detail, Example, Supplied, Verdict};
+use super::change::{Change, Detail, Supplied};
 use super::fail_on::Risks;
 use super::pair::Pair;
 use super::redact;
+use super::verdict::{Comparison, Example, Verdict};
 use crate::finding::Witness;
 use crate::policy::{Certainty, Decision, Element, Found, Policy, Scalar, Values, attribute as attr};
 use crate::sku::{NodeType, Skus};

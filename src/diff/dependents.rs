@@ -1,7 +1,5 @@
 //! The clusters of other projects that use the policies being compared.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::change::Break;
@@ -10,7 +8,7 @@ use super::pair::Pair;
 use super::policies::NamedPolicy;
 use super::scope::Side;
 use crate::model::PolicyLink;
-use crate::project::{LinkedCluster, Origin};
+use crate::project::{LinkedCluster, LoadedPolicy, Origin};
 use crate::source::absolute;
 
 /// What another project may call a policy.
@@ -21,7 +19,7 @@ enum Reference {
     File(std::path::PathBuf),
 }
 
-fn references_to(policy: &crate::project::LoadedPolicy) -> Vec<Reference> {
+fn references_to(policy: &LoadedPolicy) -> Vec<Reference> {
     let document = &policy.document;
     let mut references = Vec::from_iter(document.name().map(|name| Reference::Name(name.into())));
     references.extend(document.id().map(|id| Reference::Id(id.into())));
@@ -56,8 +54,11 @@ pub struct Outcome {
 /// `side` is the new one, from whose root the files are named.
 pub fn judge(dependents: &[Side], pairs: &[Pair<&NamedPolicy>], side: &Side) -> Outcome {
     let mut outcome = Outcome::default();
+    if dependents.is_empty() {
+        return outcome;
+    }
     let mut known = FxHashMap::<Reference, Vec<usize>>::default();
-    for (position, pair) in pairs.iter().enumerate().take_while(|_| !dependents.is_empty()) {
+    for (position, pair) in pairs.iter().enumerate() {
         for reference in pair.sides().flat_map(|policy| references_to(policy.loaded)) {
             let positions = known.entry(reference).or_default();
             if positions.last() != Some(&position) {
@@ -92,13 +93,15 @@ pub fn judge(dependents: &[Side], pairs: &[Pair<&NamedPolicy>], side: &Side) -> 
 
 fn new_refusal(placed: Placed, reference: &Reference, pair: Pair<&NamedPolicy>, side: &Side) -> Option<Break> {
     let refusal = |policy: &NamedPolicy| {
-        let policy = Arc::new(policy.loaded.clone());
-        Placed { cluster: LinkedCluster { policy: Some(&policy), ..placed.cluster }, ..placed }.refusal()
+        Placed { cluster: LinkedCluster { policy: Some(policy.loaded), ..placed.cluster }, ..placed }.refusal()
     };
     if pair.old.is_some_and(|old| refusal(old).is_some()) {
         return None;
     }
-    let is_renamed = |new: &NamedPolicy| matches!(reference, Reference::Name(name) if new.document().name().is_some_and(|now| now != name));
+    let is_renamed = |new: &NamedPolicy| match reference {
+        Reference::Name(name) => new.document().name().is_some_and(|now| now != name),
+        _ => false,
+    };
     match pair.new {
         Some(new) if !is_renamed(new) => Some(placed.refused(&refusal(new)?, side)),
         _ => Some(placed.orphaned(side)),

@@ -7,11 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::change::{Detail, Item, Subject, Topic};
+use super::change::Detail;
 use super::fail_on::Risks;
 use super::fields::{self, Fields};
+use super::item::Item;
 use super::pair::Pair;
 use super::scope::Side;
+use super::subject::{Subject, Topic};
 use crate::model::{Deployment, Format, ResourceKind};
 use crate::source::{Span, walk};
 

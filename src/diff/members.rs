@@ -5,10 +5,11 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::change::{Change, Detail, Subject};
+use super::change::{Change, Detail};
 use super::fail_on::Risks;
 use super::pair::Pair;
 use super::permissions::{self, Permissions};
+use super::subject::Subject;
 use crate::model::ResourceKind;
 use crate::unity::{EVERYONE, Principals};
 

@@ -3,8 +3,8 @@
 //! A snapshot is a stored part of one side, and goes through the same comparisons.
 
 mod access;
+mod assignments;
 mod baselines;
-mod bindings;
 mod canonical;
 mod change;
 mod clusters;
@@ -16,9 +16,10 @@ pub mod fields;
 mod gains;
 pub mod git;
 mod guardrails;
-mod guards;
+mod item;
 mod lifecycle;
 mod lookups;
+mod masking;
 mod members;
 mod pair;
 mod pairing;
@@ -26,24 +27,30 @@ pub mod permissions;
 mod policies;
 mod redact;
 mod resources;
+mod result;
 mod risks;
 mod scope;
 mod securables;
 mod settings;
 pub mod snapshot;
+mod subject;
 mod unread;
+mod verdict;
 mod words;
 
 pub use access::between_securables;
-pub use change::{
-    Break, Change, Comparison, CostChange, Detail, Diff, Example, Item, Permission, Place, Rise, Size, Subject, Topic,
-    Verdict,
-};
-pub use change::{WorkspaceAccess, Workspaces};
+pub use change::{Break, Change, Detail, Permission, Size, WorkspaceAccess, Workspaces};
+pub use cost::{CostChange, Rise};
 pub use fail_on::Risks;
+pub use item::Item;
 pub use pair::Pair;
+pub use resources::warehouse_of_spec;
+pub use result::Diff;
 pub use scope::{Side, load};
-pub use securables::Securable;
+pub use securables::{Securable, workspaces_in_spec};
+pub use subject::{Place, Subject, Topic};
+pub use verdict::{Comparison, Example, Verdict};
+pub use words::workspace_ids;
 
 use crate::model::ResourceKind;
 use crate::parallel;
@@ -52,23 +59,23 @@ use cost::Costs;
 use members::{Holdings, Memberships};
 use policies::NamedPolicy;
 use resources::Deployed;
-use securables::Catalog;
+use securables::TargetAccess;
 
 /// What one side holds.
 struct Contents<'a> {
     policies: Vec<NamedPolicy<'a>>,
     resources: Vec<Deployed<'a>>,
-    catalogs: Vec<Catalog<'a>>,
+    targets: Vec<TargetAccess<'a>>,
 }
 
 impl<'a> Contents<'a> {
     fn of(side: &Side<'a>) -> Self {
-        Self { policies: policies::of(side), resources: resources::of(side), catalogs: securables::of(side) }
+        Self { policies: policies::of(side), resources: resources::of(side), targets: securables::of(side) }
     }
 
     fn memberships(&self) -> Memberships {
         let mut memberships = Memberships::default();
-        self.catalogs.iter().for_each(|one| memberships.add(&one.directory, &one.target, &one.access.groups));
+        self.targets.iter().for_each(|one| memberships.add(&one.directory, &one.target, &one.access.groups));
         memberships
     }
 
@@ -80,7 +87,7 @@ impl<'a> Contents<'a> {
         for Deployed { resource, .. } in &self.resources {
             holdings.add_permissions(&resource.kind, &permissions::of(&resource.body));
         }
-        self.catalogs.iter().for_each(|catalog| access::add_holdings(&catalog.access, &mut holdings));
+        self.targets.iter().for_each(|one| access::add_holdings(&one.access, &mut holdings));
         holdings
     }
 }
@@ -124,12 +131,12 @@ pub fn compare<'a>(old: &Side<'a>, new: &Side<'a>, dependents: &[Side]) -> Diff 
     }
     items.extend(policy_items.into_iter().flatten());
 
-    items.extend(access::compare(&before.catalogs, &after.catalogs, &after.holdings()));
+    items.extend(access::compare(&before.targets, &after.targets, &after.holdings()));
     items.extend(lookups::compare(&lookups::of(old), &lookups::of(new)));
     items.extend(settings::compare(&settings::of(old), &settings::of(new)));
     items.extend(baselines::compare(&baselines::of(old), &baselines::of(new)));
     items.extend(snapshot::compare_files(old, new));
-    unread::compare(old, &before.catalogs, new, &after.catalogs, &mut items);
+    unread::compare(old, &before.targets, new, &after.targets, &mut items);
     cost::doubt_savings(&mut costs, &items);
     Diff { items, undecided_clusters: of_dependents.undecided, costs, is_priced: true }
 }

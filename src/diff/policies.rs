@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::change::{Change, Detail, Item, Subject, Topic};
+use super::change::{Change, Detail};
 use super::definitions::{self, Rules};
 use super::fail_on::Risks;
 use super::fields::{self, FieldChange, Fields};
+use super::item::Item;
 use super::lifecycle::{self, Address};
 use super::members::Memberships;
 use super::pair::Pair;
 use super::scope::Side;
+use super::subject::{Subject, Topic};
+use super::verdict::Comparison;
 use super::{canonical, pairing, permissions};
 use crate::model::{Deployment, ResourceKind};
 use crate::policy::Document;
@@ -26,7 +30,7 @@ const REPORTED: [&str; 6] =
 
 pub struct NamedPolicy<'a> {
     pub project: &'a Project,
-    pub loaded: &'a LoadedPolicy,
+    pub loaded: &'a Arc<LoadedPolicy>,
     /// Snapshots store its name, so the way that names are made never changes.
     pub subject: Subject,
     /// Its file, from the side's root.
@@ -45,11 +49,11 @@ pub fn of<'a>(side: &Side<'a>) -> Vec<NamedPolicy<'a>> {
     for &project in &side.projects {
         let mut deployments = FxHashMap::<*const LoadedPolicy, &Deployment>::default();
         for target in &project.targets {
-            deployments.extend(target.policies.iter().map(|policy| (&raw const **policy, &target.deployment)));
+            deployments.extend(target.policies.iter().map(|policy| (Arc::as_ptr(policy), &target.deployment)));
         }
         for policy in project.checked_policies() {
             let is_resource = matches!(policy.origin, Origin::Resource(_));
-            let deployment = if is_resource { deployments.get(&&raw const **policy).copied() } else { None };
+            let deployment = if is_resource { deployments.get(&Arc::as_ptr(policy)).copied() } else { None };
             named.push(NamedPolicy::new(side, project, policy, deployment));
         }
     }
@@ -57,7 +61,12 @@ pub fn of<'a>(side: &Side<'a>) -> Vec<NamedPolicy<'a>> {
 }
 
 impl<'a> NamedPolicy<'a> {
-    fn new(side: &Side, project: &'a Project, loaded: &'a LoadedPolicy, deployment: Option<&'a Deployment>) -> Self {
+    fn new(
+        side: &Side,
+        project: &'a Project,
+        loaded: &'a Arc<LoadedPolicy>,
+        deployment: Option<&'a Deployment>,
+    ) -> Self {
         let span = &loaded.document.object.span;
         let file = side.relative(&span.source.path);
         let spec_directory = side.directory_of(project);
@@ -187,7 +196,7 @@ pub fn compare(pair: Pair<&NamedPolicy>, former: &Memberships) -> Option<Item> {
 }
 
 /// The rules can stay as they are while the catalog's rates change.
-fn of_cost(comparison: &super::change::Comparison, changes: &[Change]) -> Option<Change> {
+fn of_cost(comparison: &Comparison, changes: &[Change]) -> Option<Change> {
     let ceiling = comparison.cost.map(|cost| format!("{} DBUs and ${} an hour", cost.dbus, cost.usd).into());
     (changes.is_empty() && ceiling.old != ceiling.new)
         .then(|| Detail::Field { path: "ceiling".into(), value: ceiling }.harmless())

@@ -5,20 +5,24 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
-use super::change::{Change, Detail, Item, Subject, Topic};
+use super::change::{Change, Detail};
 use super::fail_on::Risks;
 use super::fields::{self, Fields};
+use super::item::Item;
 use super::lifecycle::{self, Address};
 use super::members::Memberships;
 use super::pair::Pair;
 use super::risks::{self, BUNDLE, TERRAFORM_PERMISSIONS, is_bundle};
 use super::scope::Side;
+use super::subject::{Subject, Topic};
 use super::{lookups, pairing, permissions};
 use crate::model::{Format, Resource, ResourceKind, id_text};
 use crate::project::{LinkedCluster, Origin, Project, Target};
-use crate::render::DIRECTORY;
+use crate::render::{DIRECTORY, warehouses};
 use crate::source::{Node, Spanned, walk};
+use crate::spec::Environment;
 use crate::spec::upkeep::Folder;
+use crate::spec::warehouse::Warehouse;
 use crate::unity::securable_name;
 
 pub struct Deployed<'a> {
@@ -164,15 +168,23 @@ fn undeployed_warehouses<'a>(side: &Side, project: &'a Project, deployed: &[Depl
         let name = Some(environment.name.as_str());
         for (key, warehouse) in &environment.settings.warehouses {
             if !known.contains(&(name, key.as_str()))
-                && let Ok(body) = crate::render::warehouses::request_body(key, warehouse, environment)
+                && let Some(resource) = warehouse_of_spec(key, warehouse, environment)
             {
-                let body = Node::from_json(&body, &key.span);
-                let resource = Resource::new(ResourceKind::Warehouse, key.clone(), body, Vec::new());
-                all.push(Deployed::new(side, project, None, name, Arc::new(resource)));
+                all.push(Deployed::new(side, project, None, name, resource));
             }
         }
     }
     all
+}
+
+/// As a bundle would deploy it. `None` for one that the spec gets wrong.
+pub fn warehouse_of_spec(
+    key: &Spanned<String>,
+    warehouse: &Warehouse,
+    environment: &Environment,
+) -> Option<Arc<Resource>> {
+    let body = Node::from_json(&warehouses::request_body(key, warehouse, environment).ok()?, &key.span);
+    Some(Arc::new(Resource::new(ResourceKind::Warehouse, key.clone(), body, Vec::new())))
 }
 
 pub fn pair<'d, 'a>(old: &'d [Deployed<'a>], new: &'d [Deployed<'a>]) -> Vec<Pair<&'d Deployed<'a>>> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::change::Place;
+use super::subject::Place;
 use crate::finding::{Finding, Rule};
 use crate::model::Format;
 use crate::project::{Flags, Origin, Project, Repository, discover};

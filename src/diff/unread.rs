@@ -5,22 +5,25 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bindings::Bindings;
-use super::change::{Detail, Item, Place, Subject, Topic, Verdict};
+use super::assignments::Assignments;
+use super::change::Detail;
 use super::fail_on::Risks;
+use super::item::Item;
 use super::scope::Side;
-use super::securables::Catalog;
+use super::securables::TargetAccess;
+use super::subject::{Place, Subject, Topic};
+use super::verdict::Verdict;
 use crate::finding::{Finding, Rule};
 use crate::project;
 use crate::source::{Files, Span, digest, secrets};
 
 /// What the readers of a side passed over.
-fn findings<'s>(side: &'s Side, catalogs: &'s [Catalog]) -> impl Iterator<Item = &'s Finding> {
+fn findings<'s>(side: &'s Side, targets: &'s [TargetAccess]) -> impl Iterator<Item = &'s Finding> {
     let of_projects = side.projects.iter().flat_map(|project| {
         let scripts = project.scripts.iter().chain(project.generated_scripts.iter().map(|(_, script)| script));
         project.findings.iter().chain(scripts.flat_map(|script| &script.findings))
     });
-    let of_models = catalogs.iter().flat_map(|catalog| &catalog.live).flat_map(|live| &live.model.findings);
+    let of_models = targets.iter().flat_map(|one| &one.loaded).flat_map(|loaded| &loaded.model.findings);
     of_projects.chain(of_models).filter(|finding| {
         matches!(finding.rule, Rule::Unchecked | Rule::Syntax) && side.covers(&finding.span.source.path)
     })
@@ -74,10 +77,10 @@ fn python_behind(span: &Span) -> String {
 }
 
 /// One finding for each passage.
-fn passages<'s>(side: &'s Side, catalogs: &'s [Catalog]) -> BTreeMap<[u8; 32], &'s Finding> {
+fn passages<'s>(side: &'s Side, targets: &'s [TargetAccess]) -> BTreeMap<[u8; 32], &'s Finding> {
     let mut seen = FxHashSet::default();
-    let (mut passages, mut bindings) = (BTreeMap::new(), FxHashMap::default());
-    for finding in findings(side, catalogs) {
+    let (mut passages, mut assignments) = (BTreeMap::new(), FxHashMap::default());
+    for finding in findings(side, targets) {
         let text = passage(&finding.span);
         if seen.insert((text.as_ptr(), text.len())) {
             let source = &finding.span.source;
@@ -85,7 +88,7 @@ fn passages<'s>(side: &'s Side, catalogs: &'s [Catalog]) -> BTreeMap<[u8; 32], &
                 // Of a file that could not be opened, only the name is known.
                 _ if text.is_empty() => digest(&side.relative(&source.path)),
                 "sql" | "py" => {
-                    let of_file = bindings.entry(&source.path).or_insert_with(|| Bindings::of(source));
+                    let of_file = assignments.entry(&source.path).or_insert_with(|| Assignments::of(source));
                     fingerprint(&format!("{}\n{text}", of_file.digest(text).unwrap_or_default()))
                 }
                 "yml" | "yaml" if text.contains("python:") => {
@@ -100,8 +103,8 @@ fn passages<'s>(side: &'s Side, catalogs: &'s [Catalog]) -> BTreeMap<[u8; 32], &
 }
 
 /// Adds an item for each file with a changed part that cannot be read, and corrects the items that it casts doubt on.
-pub fn compare(old: &Side, old_catalogs: &[Catalog], side: &Side, catalogs: &[Catalog], items: &mut Vec<Item>) {
-    let former = passages(old, old_catalogs);
+pub fn compare(old: &Side, old_targets: &[TargetAccess], side: &Side, targets: &[TargetAccess], items: &mut Vec<Item>) {
+    let former = passages(old, old_targets);
     let mut files = BTreeMap::<String, Item>::new();
     let mut add = |file: String, place: Option<Place>, reason: &str| {
         let change = Detail::Unreadable { reason: secrets::redact(reason).into_owned() }.with(Risks::WIDER);
@@ -109,7 +112,7 @@ pub fn compare(old: &Side, old_catalogs: &[Catalog], side: &Side, catalogs: &[Ca
             .entry(file.clone())
             .or_insert(Item::new(Subject { place, ..Subject::new(Topic::File, file) }, vec![change]));
     };
-    for (_, finding) in passages(side, catalogs).into_iter().filter(|(key, _)| !former.contains_key(key)) {
+    for (_, finding) in passages(side, targets).into_iter().filter(|(key, _)| !former.contains_key(key)) {
         let place = side.place(&finding.span);
         add(place.file.clone(), Some(place), &finding.message);
     }

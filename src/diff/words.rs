@@ -5,78 +5,11 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
-use super::change::{
-    Break, Detail, Permission, Size, Subject, Supplied, Topic, Verdict, WorkspaceAccess, Workspaces, is_guarding,
-};
+use super::change::{Break, Detail, Gain, Permission, Size, Supplied, WorkspaceAccess, Workspaces, is_guarding};
 use super::pair::Pair;
-use crate::model::ResourceKind;
 use crate::policy::{Allowed, Scalar, Values, attribute::REDACTED, listing};
 use crate::source::quote::flow;
 use crate::unity::EVERYONE;
-
-impl Verdict {
-    /// What follows the name of one policy, or the number of several.
-    pub fn in_words(self, is_plural: bool) -> &'static str {
-        let (singular, plural) = match self {
-            Self::Wider => ("admits more", "admit more"),
-            Self::Incomparable => {
-                ("admits some new clusters and refuses others", "admit some new clusters and refuse others")
-            }
-            Self::Unknown => ("may admit more", "may admit more"),
-            Self::Added => ("is new", "are new"),
-            Self::Narrower => ("admits less", "admit less"),
-            Self::Removed => ("is removed", "are removed"),
-            Self::Equivalent => ("admits the same", "admit the same"),
-        };
-        if is_plural { plural } else { singular }
-    }
-}
-
-impl fmt::Display for Topic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Resource(kind) => return kind.fmt(f),
-            Self::Policy => "policy",
-            Self::Securable => "securable",
-            Self::Group => "group",
-            Self::PersonalData => "personal data",
-            Self::Settings => "settings",
-            Self::Baseline => "baseline",
-            Self::Snapshot => "snapshot",
-            Self::File => "file",
-        })
-    }
-}
-
-impl Subject {
-    /// Its name, with whatever tells it from another of that name.
-    pub fn label(&self) -> String {
-        let mut label = self.name.clone();
-        if self.topic == Topic::Policy {
-            return label;
-        }
-        if let Some(target) = self.target.as_deref().filter(|target| *target != "default") {
-            label += &format!(" [{target}]");
-        }
-        if !self.directory.is_empty() {
-            label += &format!(" in {}", self.directory);
-        }
-        label
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.topic {
-            Topic::Securable | Topic::Settings | Topic::PersonalData => f.write_str(&self.label()),
-            // A Terraform address tells its type.
-            Topic::Resource(ResourceKind::Other(ref kind)) if self.name.contains(&format!("{kind}.")) => {
-                f.write_str(&self.label())
-            }
-            _ => write!(f, "{} {}", self.topic, self.label()),
-        }
-    }
-}
 
 impl Detail {
     /// The attribute, field or setting that changed. `None` for a change to the subject as a whole.
@@ -314,16 +247,21 @@ fn permission_in_words(Permission { kind, name, level }: &Permission, is_gained:
     }
 }
 
-fn workspace_list(workspaces: &Workspaces) -> String {
+/// Such as `4100, 4200 (read-only)`.
+pub fn workspace_ids(workspaces: &Workspaces) -> String {
     let each = workspaces.iter().map(|(id, access)| match access {
         WorkspaceAccess::ReadOnly => format!("{id} (read-only)"),
         WorkspaceAccess::ReadWrite => id.clone(),
     });
-    if workspaces.is_empty() { "only those that are bound to it".into() } else { Vec::from_iter(each).join(", ") }
+    Vec::from_iter(each).join(", ")
 }
 
-impl std::fmt::Display for super::change::Gain {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+fn workspace_list(workspaces: &Workspaces) -> String {
+    if workspaces.is_empty() { "only those that are bound to it".into() } else { workspace_ids(workspaces) }
+}
+
+impl fmt::Display for Gain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { principal, privilege, securable, unmasked, through, further } = self;
         if unmasked.is_empty() {
             write!(f, "{principal} now has {privilege} on")?;

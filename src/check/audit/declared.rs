@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bundle::ROOT_NAMES;
+use crate::diff::warehouse_of_spec;
 use crate::export::{Listing, listing_of};
 use crate::finding::{Finding, Rule};
-use crate::model::{Format, Resource, ResourceKind, id_text};
+use crate::model::{Format, Resource, id_text};
 use crate::project::{LoadedPolicy, Origin, Project, Target};
-use crate::render::warehouses;
-use crate::source::{Node, Span, normalize, walk};
+use crate::source::{Span, normalize, walk};
 use crate::spec::Environment;
 use crate::unity::Model;
 
@@ -189,10 +189,8 @@ impl<'a> Declared<'a> {
         let in_bundles: FxHashSet<String> = in_bundles.map(|one| one.resource.key.value.clone()).collect();
         for (key, warehouse) in &self.environment.settings.warehouses {
             if !in_bundles.contains(key.as_str())
-                && let Ok(body) = warehouses::request_body(key, warehouse, self.environment)
+                && let Some(resource) = warehouse_of_spec(key, warehouse, self.environment)
             {
-                let body = Node::from_json(&body, &key.span);
-                let resource = Arc::new(Resource::new(ResourceKind::Warehouse, key.clone(), body, Vec::new()));
                 let (claim, listing) = (Claim::Deployed, Listing::Warehouses);
                 self.resources.push(DeclaredResource { resource, claim, listing, target: None, live: None });
             }

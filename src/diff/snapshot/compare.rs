@@ -8,7 +8,7 @@ use super::record::{self, HERE, Snapshot};
 use crate::diff::definitions::{self, Rules};
 use crate::diff::members::Holdings;
 use crate::diff::pair::by_key;
-use crate::diff::securables::Catalog;
+use crate::diff::securables::TargetAccess;
 use crate::diff::settings::{self, BySpec};
 use crate::diff::{
     Change, Detail, Item, Pair, Risks, Subject, Topic, Verdict, access, baselines, canonical, fields, lookups,
@@ -33,7 +33,7 @@ pub fn items<'s>(old: &Snapshot, new: &Snapshot, skus_of: impl Fn(&str) -> Skus<
         let subject = |name: &String| Subject::new(Topic::Resource(ResourceKind::Other(kind.into())), name);
         items.extend(by_key(of_kind).filter_map(|(name, fields)| lookups::of_fields(subject(name), fields)));
     }
-    items.extend(access::compare(&catalogs(old), &catalogs(new), &holdings(new)));
+    items.extend(access::compare(&targets(old), &targets(new), &holdings(new)));
     items.extend(settings::compare(&specs(old), &specs(new)));
     items.extend(baselines::compare(&old.baselines, &new.baselines));
     items
@@ -47,20 +47,20 @@ fn specs(snapshot: &Snapshot) -> BySpec {
     snapshot.settings.iter().map(|(spelled, settings)| (directory(spelled), settings.clone())).collect()
 }
 
-fn catalogs(snapshot: &Snapshot) -> Vec<Catalog<'static>> {
-    let mut catalogs = Vec::new();
+fn targets(snapshot: &Snapshot) -> Vec<TargetAccess<'static>> {
+    let mut all = Vec::new();
     for (is_terraform, section) in [(false, &snapshot.unity_catalog), (true, &snapshot.terraform)] {
         for (spelled, targets) in section {
-            catalogs.extend(targets.iter().map(|(target, access)| Catalog {
+            all.extend(targets.iter().map(|(target, access)| TargetAccess {
                 is_terraform,
                 directory: directory(spelled),
                 target: target.clone(),
                 access: access.clone(),
-                live: None,
+                loaded: None,
             }));
         }
     }
-    catalogs
+    all
 }
 
 fn holdings(snapshot: &Snapshot) -> Holdings {

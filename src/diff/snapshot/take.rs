@@ -131,11 +131,11 @@ fn record_settings(side: &Side, snapshot: &mut Snapshot) {
 }
 
 fn record_access(side: &Side, snapshot: &mut Snapshot) {
-    for catalog in securables::of(side) {
-        let access = catalog.access.for_snapshot();
-        if access != Default::default() && !catalog.live.is_some_and(|live| live.is_plan) {
-            let section = if catalog.is_terraform { &mut snapshot.terraform } else { &mut snapshot.unity_catalog };
-            section.entry(spelled(&catalog.directory)).or_default().insert(catalog.target, access);
+    for one in securables::of(side) {
+        let access = one.access.for_snapshot();
+        if access != Default::default() && !one.loaded.is_some_and(|loaded| loaded.is_plan) {
+            let section = if one.is_terraform { &mut snapshot.terraform } else { &mut snapshot.unity_catalog };
+            section.entry(spelled(&one.directory)).or_default().insert(one.target, access);
         }
     }
 }

@@ -26,6 +26,13 @@ pub struct Block {
     growth: f64,
 }
 
+impl Block {
+    /// The words before the first block, where a report repeats it as its first line.
+    pub fn lead(&self) -> &'static str {
+        if self.risks == Risks::NONE { "Nothing risky" } else { "Riskiest" }
+    }
+}
+
 pub struct Row {
     pub text: String,
     pub risks: Risks,
@@ -118,9 +125,10 @@ fn block(items: &[&Item], mut changes: Vec<&Change>, needs_examples: bool) -> Bl
         [only] => only.subject.to_string(),
         _ => {
             let names = listing(&Vec::from_iter(items.iter().map(|item| item.subject.label())), NAMED);
-            match topic {
-                Topic::Settings | Topic::PersonalData | Topic::Securable => names,
-                _ => format!("{} ({names})", count(items.len(), &topic.to_string())),
+            if topic.is_told_by_name() {
+                names
+            } else {
+                format!("{} ({names})", count(items.len(), &topic.to_string()))
             }
         }
     };

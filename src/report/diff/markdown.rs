@@ -2,7 +2,7 @@
 
 use super::blocks::{self, Block};
 use super::cost;
-use crate::diff::{Diff, Risks};
+use crate::diff::Diff;
 use crate::source::quote::markdown;
 
 /// GitHub takes 65,536 characters in a comment. The rest is room for the closing note, and for a caller's own words.
@@ -31,7 +31,7 @@ fn table_row(block: &Block) -> String {
 pub fn render(diff: &Diff) -> String {
     let blocks = blocks::of(diff);
     let Some(first) = blocks.first() else { return blocks::summary(diff) + "\n" };
-    let lead = if first.risks == Risks::NONE { "Nothing risky" } else { "Riskiest" };
+    let lead = first.lead();
     let mut text = format!("**{lead}:** {}: {}\n\n", heading(first), code(&first.rows[0].text));
     if let Some(headline) = cost::headline(diff) {
         let lines: String = cost::lines(diff).iter().map(|line| format!("- {}\n", code(line))).collect();

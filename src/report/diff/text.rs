@@ -13,7 +13,7 @@ pub fn changes(diff: &Diff) -> String {
     let blocks = blocks::of(diff);
     let mut lines = Vec::new();
     if let Some(first) = blocks.first() {
-        let lead = if first.risks == Risks::NONE { "Nothing risky" } else { "Riskiest" };
+        let lead = first.lead();
         lines.push(format!("{lead}: {}: {}", heading(first), first.rows[0].text));
     }
     if let Some(headline) = cost::headline(diff) {

@@ -10,17 +10,17 @@ type Edit<'a> = [&'a str; 5];
 #[track_caller]
 fn try_edits(files: &[(&str, &str)], is_recorded: bool, edits: &[Edit]) {
     let mut faults = String::new();
-    let with_sides = |sandbox: &Sandbox, side: &str| {
+    let write_side = |sandbox: &Sandbox, side: &str| {
         files.iter().for_each(|(name, text)| sandbox.write(&format!("{side}/{name}"), text));
     };
     let sandbox = Sandbox::with(&[]);
-    with_sides(&sandbox, "old");
+    write_side(&sandbox, "old");
     sandbox.run("-C old snapshot --accept --cloud aws").exits(0);
     sandbox.run("-C old snapshot").exits(0);
     sandbox.run("diff old old --cloud aws --fail-on any,cost=0").exits(0).says("Nothing changes");
     for (number, [name, from, to, trips, words]) in edits.iter().enumerate() {
         let (side, path) = (format!("new{number}"), format!("new{number}/{name}"));
-        with_sides(&sandbox, &side);
+        write_side(&sandbox, &side);
         sandbox.write(&format!("{side}/brickguard.snap"), sandbox.read("old/brickguard.snap"));
         if from.is_empty() {
             sandbox.write(&path, std::fs::read_to_string(sandbox.path(&path)).unwrap_or_default() + to);

@@ -15,15 +15,15 @@ const MOST_LEVELS: usize = 16;
 const MOST_FOLLOWED: usize = 200;
 
 /// A line that binds a name, with the lines that are indented below it.
-struct Binding {
+struct Assignment {
     /// Of its text without white space.
     digest: String,
     /// The names that its value may depend on.
     needs: Vec<String>,
 }
 
-pub struct Bindings {
-    all: Vec<Binding>,
+pub struct Assignments {
+    all: Vec<Assignment>,
     /// The calls of a function `f` are under `f()`.
     by_name: FxHashMap<String, Vec<usize>>,
     of_whole_file: String,
@@ -33,7 +33,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-impl Bindings {
+impl Assignments {
     pub fn of(source: &Source) -> Self {
         let code = code(source);
         let lines = code.lines().map(|line| line.split_once(" MAGIC ").map_or(line, |(_, rest)| rest));
@@ -42,7 +42,7 @@ impl Bindings {
         };
         let lines: Vec<&str> = lines.filter(is_code).collect();
         let indent = |line: &str| line.len() - line.trim_start().len();
-        let mut bindings =
+        let mut assignments =
             Self { all: Vec::new(), by_name: FxHashMap::default(), of_whole_file: hex_digest(&lines.concat(), 4) };
         let mut open_indents = Vec::new();
         for (position, line) in lines.iter().enumerate() {
@@ -50,15 +50,15 @@ impl Bindings {
             open_indents.push(indent(line));
             let has_room = open_indents.len() <= MOST_LEVELS;
             let below = lines[position + 1..].iter().take_while(|next| has_room && indent(next) > indent(line));
-            bindings.add(line.trim(), &lines[position..=position + below.count()]);
+            assignments.add(line.trim(), &lines[position..=position + below.count()]);
         }
-        for binding in &mut bindings.all {
-            binding.needs.retain(|name| bindings.by_name.contains_key(name));
-            binding.needs.sort_unstable();
-            binding.needs.dedup();
+        for assignment in &mut assignments.all {
+            assignment.needs.retain(|name| assignments.by_name.contains_key(name));
+            assignment.needs.sort_unstable();
+            assignment.needs.dedup();
         }
-        bindings.by_name.values_mut().for_each(Vec::dedup);
-        bindings
+        assignments.by_name.values_mut().for_each(Vec::dedup);
+        assignments
     }
 
     fn add(&mut self, line: &str, with_below: &[&str]) {
@@ -71,7 +71,7 @@ impl Bindings {
             bound.into_iter().for_each(|name| self.by_name.entry(name).or_default().push(self.all.len()));
             let needs = needs.unwrap_or_else(|| lines.iter().flat_map(|line| names(line)).collect());
             let text: String = lines.iter().flat_map(|line| line.split_whitespace()).collect();
-            self.all.push(Binding { digest: hex_digest(&text, 8), needs });
+            self.all.push(Assignment { digest: hex_digest(&text, 8), needs });
         };
         let starts =
             |start: &[&str]| all.len() > start.len() && all.iter().zip(start).all(|(word, other)| word == other);
@@ -106,7 +106,7 @@ impl Bindings {
         let (mut seen, mut found) = (FxHashSet::default(), BTreeSet::new());
         while let Some(name) = pending.pop() {
             for &position in self.by_name.get(&name).into_iter().flatten() {
-                let Binding { digest, needs } = &self.all[position];
+                let Assignment { digest, needs } = &self.all[position];
                 if seen.len() + needs.len() > MOST_FOLLOWED {
                     return Some(self.of_whole_file.clone());
                 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::bindings::words;
+use super::assignments::words;
 use super::change::{DROPPED, is_guarding};
 use super::pair::Pair;
 use crate::project::Project;
@@ -58,27 +58,27 @@ struct Written<'a> {
 }
 
 #[derive(Default)]
-pub struct Guards<'a>(FxHashMap<Id, Written<'a>>);
+pub struct Masking<'a>(FxHashMap<Id, Written<'a>>);
 
-impl<'a> Guards<'a> {
+impl<'a> Masking<'a> {
     pub fn of(scripts: &'a [Script], model: &Model) -> Self {
-        let mut guards = Self::default();
+        let mut masking = Self::default();
         for (file, script) in History::of(scripts).scripts().into_iter().enumerate() {
             for statement in &script.statements {
-                guards.note_move(statement, model);
+                masking.note_move(statement, model);
                 let Some(id) = model.find(&statement.target) else { continue };
                 for action in &statement.actions {
                     let is_definition = matches!(statement.target.kind, Kind::Function | Kind::View);
                     if is_definition && matches!(action, Action::Create { .. }) {
-                        guards.0.entry(id).or_default().definitions.push(definition(&statement.span, script.is_code));
+                        masking.0.entry(id).or_default().definitions.push(definition(&statement.span, script.is_code));
                     } else {
-                        guards.run(id, file, action);
+                        masking.run(id, file, action);
                     }
                 }
             }
         }
-        guards.find_deciding_definitions(model);
-        guards
+        masking.find_deciding_definitions(model);
+        masking
     }
 
     fn note_move(&mut self, Statement { target, actions, .. }: &Statement, model: &Model) {
@@ -195,7 +195,7 @@ fn digest_of(definition: &str) -> String {
     hex_digest(&String::from_iter(definition.split_whitespace()), 4)
 }
 
-/// Like [`Guards::body`], for a view that Terraform creates.
+/// Like [`Masking::body`], for a view that Terraform creates.
 pub fn body_of_view(definition: &str) -> Option<String> {
     asks_who(definition).then(|| format!("digest {}", digest_of(definition)))
 }
