@@ -1,4 +1,4 @@
-//! Judging the Unity Catalog of one of Terraform's root modules.
+//! The findings on the Unity Catalog of a Terraform root module: only its own, with all its unknown values as one.
 
 use std::collections::BTreeSet;
 

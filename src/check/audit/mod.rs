@@ -5,12 +5,13 @@ mod declared;
 mod drift;
 mod environment;
 mod repair;
+mod script;
 mod silenced;
 mod twins;
 
 use anyhow::Result;
 
-pub use repair::Script;
+pub use script::Script;
 pub use twins::Twins;
 
 use super::{catalog, exceptions};
@@ -43,8 +44,11 @@ impl Audited {
     }
 
     /// The SQL that ends the drift which is still in the report, so a baseline has to be applied first.
+    /// Afterwards, no finding offers a statement that is not safe to run.
     pub fn script(&mut self) -> Script {
-        if self.is_of_other_workspace { Script::default() } else { self.repairs.script(&mut self.report) }
+        let plan = self.repairs.plan(&self.report);
+        repair::withdraw_unsafe_help(&plan, &mut self.report);
+        if self.is_of_other_workspace { Script::default() } else { Script::of(&plan) }
     }
 
     /// Leaves one finding for each cause. This comes after the baseline, so that excusing one never hides another.

@@ -1,4 +1,4 @@
-//! The SQL that ends drift in Unity Catalog, in an order in which nobody loses what the spec gives them.
+//! Which statements end drift in Unity Catalog, and in which order, so that nobody loses what the spec gives them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,16 +20,16 @@ pub enum Step {
 
 /// What a principal holds on a securable.
 #[derive(Clone)]
-pub struct Access {
+pub struct Holding {
     pub securable: Name,
     pub principal: String,
     /// Ownership counts as ALL PRIVILEGES.
     pub privileges: Vec<String>,
 }
 
-impl Access {
+impl Holding {
     /// Whether this may be doing the work of `other`, since a privilege also holds below its securable.
-    fn stands_in_for(&self, other: &Access) -> bool {
+    fn stands_in_for(&self, other: &Holding) -> bool {
         let (one, another) = (&self.securable, &other.securable);
         let are_nested = one.parts.iter().zip(&another.parts).all(|(a, b)| a == b)
             && one.parts.is_empty() == another.parts.is_empty();
@@ -44,8 +44,8 @@ impl Access {
 pub struct Repair {
     pub step: Step,
     pub statements: Vec<String>,
-    pub gives: Option<Access>,
-    pub takes: Option<Access>,
+    pub gives: Option<Holding>,
+    pub takes: Option<Holding>,
     /// The principal of `takes`, and the groups that it is in.
     pub identities: Vec<String>,
     /// What to know before running it.
@@ -58,6 +58,15 @@ impl Repair {
     pub fn new(step: Step, statements: Vec<String>) -> Self {
         Self { step, statements, gives: None, takes: None, identities: Vec::new(), caution: None, is_held_back: false }
     }
+
+    /// Whether Databricks would replace part of a name in it, and so act on another securable.
+    pub fn is_substituted(&self) -> bool {
+        self.statements.iter().any(|statement| is_substituted(statement))
+    }
+
+    fn can_run(&self) -> bool {
+        !self.is_held_back && !self.is_substituted()
+    }
 }
 
 #[derive(Default)]
@@ -65,18 +74,9 @@ pub struct Repairs {
     /// Each with its finding.
     repairs: Vec<(Finding, Repair)>,
     /// What the spec gives and the workspace may lack, where no statement makes up for it.
-    pub unmet: Vec<Access>,
+    pub unmet: Vec<Holding>,
     /// The members whom the spec has in a group, and the workspace does not.
     pub missing_members: FxHashSet<String>,
-}
-
-#[derive(Default)]
-pub struct Script {
-    /// Statements and comments.
-    pub lines: Vec<String>,
-    pub statements: usize,
-    /// The statements that are written as comments.
-    pub held_back: usize,
 }
 
 impl Repairs {
@@ -84,73 +84,63 @@ impl Repairs {
         self.repairs.push((finding.clone(), repair));
     }
 
-    /// The repairs of the findings that are in `report`. The others are excused.
-    /// Where a statement is not safe to run, the finding's help says why instead of offering it.
-    pub fn script(&self, report: &mut Report) -> Script {
+    /// The repairs of the findings that are in `report`, in the order in which they run. The others are excused.
+    pub fn plan(&self, report: &Report) -> Vec<Planned<'_>> {
         let drift = report.findings.iter().filter(|finding| finding.rule == Rule::Drift);
         let standing: FxHashSet<_> = drift.map(Finding::identity).collect();
-        let (mut wanted, mut unmet) = (Vec::new(), FxHashMap::<&str, Vec<&Access>>::default());
-        let mut reasons = FxHashMap::default();
-        let mut not_given: Vec<&Access> = self.unmet.iter().collect();
-        for (finding, repair) in &self.repairs {
-            // Databricks would replace part of such a name, and so act on another securable.
-            let is_safe = !repair.statements.iter().any(|statement| is_substituted(statement));
-            let is_wanted = is_safe && standing.contains(&finding.identity());
-            if is_wanted {
-                wanted.push((finding, repair));
-            }
-            if !is_safe {
-                reasons.insert(finding.identity(), SUBSTITUTED.to_owned());
-            }
-            if !is_wanted || repair.is_held_back {
-                not_given.extend(&repair.gives);
-            }
-        }
-        not_given.into_iter().for_each(|access| unmet.entry(&access.principal).or_default().push(access));
-        // Owners change from the top down, so whoever gives up a table already has the schema that the spec gives them.
-        wanted.sort_by_key(|(_, repair)| (repair.step, repair.takes.as_ref().map(|access| access.securable.kind)));
+        let (wanted, excused): (Vec<_>, Vec<_>) =
+            self.repairs.iter().partition(|(finding, _)| standing.contains(&finding.identity()));
 
-        let mut script = Script::default();
+        let not_run = excused.iter().chain(wanted.iter().filter(|(_, repair)| !repair.can_run()));
+        let mut lacking = FxHashMap::<&str, Vec<&Holding>>::default();
+        for holding in self.unmet.iter().chain(not_run.flat_map(|(_, repair)| &repair.gives)) {
+            lacking.entry(&holding.principal).or_default().push(holding);
+        }
+
+        let mut plan = Vec::new();
         for (finding, repair) in wanted {
-            let relies_on_it = repair.takes.as_ref().filter(|taken| {
-                let mut lacking = repair.identities.iter().filter_map(|name| unmet.get(name.as_str())).flatten();
-                self.missing_members.contains(&taken.principal) || lacking.any(|access| taken.stands_in_for(access))
-            });
-            let reason = relies_on_it.map(|taken| {
-                format!("`{}` may need this, since it still lacks access that the spec gives it.", taken.principal)
-            });
-            let is_held_back = repair.is_held_back || reason.is_some();
-            let label = if is_held_back { "Held back: " } else { "Caution: " };
-            script
-                .lines
-                .extend(reason.iter().chain(&repair.caution).map(|text| Script::comment(&format!("{label}{text}"))));
-            if is_held_back {
-                script.held_back += repair.statements.len();
-                script.lines.extend(repair.statements.iter().map(|statement| Script::comment(statement)));
-            } else {
-                script.statements += repair.statements.len();
-                script.lines.extend(repair.statements.iter().cloned());
-            }
-            if !repair.is_held_back
-                && let Some(reason) = reason
-            {
-                reasons.insert(finding.identity(), reason);
-            }
+            plan.push(Planned { finding, repair, needed: self.why_needed(repair, &lacking) });
         }
-        let helps: Vec<_> = report.findings.iter().map(|finding| reasons.get(&finding.identity()).cloned()).collect();
-        drop((standing, reasons));
-        for (finding, help) in report.findings.iter_mut().zip(helps) {
-            if let Some(help) = help {
-                finding.help = help;
-            }
-        }
-        script
+        // Owners change from the top down, so whoever gives up a table already has the schema that the spec gives them.
+        plan.sort_by_key(|one| (one.repair.step, one.repair.takes.as_ref().map(|taken| taken.securable.kind)));
+        plan
+    }
+
+    /// `lacking` has, by principal, what the spec gives and the script will not.
+    fn why_needed(&self, repair: &Repair, lacking: &FxHashMap<&str, Vec<&Holding>>) -> Option<String> {
+        let taken = repair.takes.as_ref()?;
+        let mut lacked = repair.identities.iter().filter_map(|name| lacking.get(name.as_str())).flatten();
+        (self.missing_members.contains(&taken.principal) || lacked.any(|holding| taken.stands_in_for(holding))).then(
+            || format!("`{}` may need this, since it still lacks access that the spec gives it.", taken.principal),
+        )
     }
 }
 
-impl Script {
-    /// One line, whatever the text holds. A backslash at its end would make the next line part of it.
-    pub fn comment(text: &str) -> String {
-        format!("-- {}", text.replace(char::is_control, " ").trim_end_matches('\\'))
+/// The repair of a finding that nothing excuses.
+pub struct Planned<'a> {
+    finding: &'a Finding,
+    pub repair: &'a Repair,
+    /// Why what it takes away has to stay for now.
+    pub needed: Option<String>,
+}
+
+/// A finding's help offers its statements. Where they are not safe to run, this makes it say why instead.
+pub fn withdraw_unsafe_help(plan: &[Planned], report: &mut Report) {
+    let mut reasons = FxHashMap::default();
+    for Planned { finding, repair, needed } in plan {
+        let reason = match needed.as_deref() {
+            _ if repair.is_substituted() => SUBSTITUTED,
+            // The help of one that was held back from the start gives that reason already.
+            Some(reason) if !repair.is_held_back => reason,
+            _ => continue,
+        };
+        reasons.insert(finding.identity(), reason);
+    }
+    let helps: Vec<_> = report.findings.iter().map(|finding| reasons.get(&finding.identity()).copied()).collect();
+    drop(reasons);
+    for (finding, help) in report.findings.iter_mut().zip(helps) {
+        if let Some(help) = help {
+            finding.help = help.to_owned();
+        }
     }
 }

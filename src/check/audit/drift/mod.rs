@@ -6,10 +6,10 @@ mod permissions;
 mod policies;
 mod resources;
 mod securables;
-mod views;
+mod values;
 
 pub use groups::unseen_members;
-pub use views::may_keep_creator;
+pub use securables::may_keep_creator;
 
 use super::declared::Declared;
 use super::repair::Repairs;

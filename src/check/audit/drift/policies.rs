@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::fields::{Comparison, Ids};
+use super::fields::Comparison;
+use super::values::Ids;
 use super::{absent, drift, permissions};
 use crate::check::audit::declared::{Claim, Declared, DeclaredPolicy};
 use crate::diff::definitions::{self, Rules};

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fields::{Comparison, FILE_PATH, Ids};
+use super::fields::Comparison;
+use super::values::{FILE_PATH, Ids};
 use super::{EXPORT_AGAIN, absent, not_exported, permissions, undeclared};
 use crate::check::audit::declared::{Claim, Declared, DeclaredResource, name_of};
 use crate::diff::fields::Fields;

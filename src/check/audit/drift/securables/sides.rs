@@ -2,14 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value as Json, json};
-
-use crate::diff::fields::Fields;
-use crate::diff::{Pair, Securable, WorkspaceAccess, Workspaces};
+use crate::diff::{Pair, Securable, WorkspaceAccess, Workspaces, workspaces_in_spec};
 use crate::export::{Live, is_default_group};
-use crate::render::governance::{create_body, mask_function};
-use crate::source::{Node, walk};
-use crate::unity::{Class, ColumnType, Declared, EVERYONE, Id, Kind, METASTORE, Model, Object, Origin, is_placeholder};
+use crate::render::governance::mask_function;
+use crate::unity::{Class, EVERYONE, Id, Kind, METASTORE, Model, Object, Origin, is_placeholder};
 
 type Grants = BTreeMap<String, BTreeSet<String>>;
 
@@ -125,13 +121,13 @@ impl Sides<'_> {
 
     /// The declared and the actual bindings. Both are `None` where they are not compared.
     fn bindings(&self, id: Id, twin: Id) -> (Option<Workspaces>, Option<Workspaces>) {
-        let (wanted, object) = (declared_bindings(self.spec, twin), &self.live.model[id]);
+        let (wanted, object) = (workspaces_in_spec(self.spec, twin), &self.live.model[id]);
         match (object.bound, self.live.bindings.get(&id)) {
             // Storage that is open to all is `unbound-storage`.
             (Some(false), _) if object.kind == Kind::Catalog => (Some(wanted), None),
             (Some(false), _) | (_, None) => (None, None),
             (_, Some(bound)) => {
-                let shared: Vec<_> = self.sharers(id).map(|(model, id)| declared_bindings(model, id)).collect();
+                let shared: Vec<_> = self.sharers(id).map(|(model, id)| workspaces_in_spec(model, id)).collect();
                 let is_ours =
                     |id: &String| wanted.contains_key(id) || !shared.iter().any(|other| other.contains_key(id));
                 let access = |read_only| if read_only { WorkspaceAccess::ReadOnly } else { WorkspaceAccess::ReadWrite };
@@ -152,105 +148,4 @@ pub fn grants(object: &Object) -> Grants {
     let held = object.grants.iter().filter(|(_, grants)| !grants.is_empty());
     held.map(|(name, grants)| (name.clone(), grants.iter().map(|grant| grant.privilege.value.clone()).collect()))
         .collect()
-}
-
-fn declared_bindings(model: &Model, id: Id) -> Workspaces {
-    let readers =
-        if let Declared::Catalog(catalog) = model[id].declared { &catalog.read_only_workspaces[..] } else { &[] };
-    let writers = model.settings.into_iter().flat_map(|settings| &settings.workspaces);
-    let readers = readers.iter().map(|id| (id.to_string(), WorkspaceAccess::ReadOnly));
-    readers.chain(writers.map(|id| (id.to_string(), WorkspaceAccess::ReadWrite))).collect()
-}
-
-/// The settings of a declared securable and of its counterpart, under the API's names. Its path is compared apart.
-pub fn settings(spec: &Model, id: Id, printed: &Node) -> Pair<Fields> {
-    let object = &spec[id];
-    let mut body = json!({"comment": object.comment, "credential_name": object.credential.as_ref().map(|name| name.to_lowercase())});
-    if object.kind.is_storage() {
-        body["read_only"] = object.read_only.into();
-    }
-    match (object.declared, spec.cloud) {
-        (Declared::Credential(_), Some(cloud)) => body = create_body(object, cloud).into(),
-        (Declared::Table(table), _) => {
-            body["table_type"] =
-                json!(table.kind.as_ref().map(|kind| kind.keyword().replace(' ', "_")).filter(|kind| kind != "TABLE"));
-            let column = |(name, written): (&str, &str)| {
-                let ColumnType { sql, not_null } = ColumnType::parse(written)?;
-                Some(json!({"name": name, "type_text": sql, "nullable": !not_null}))
-            };
-            let columns = table.columns.iter().map(|(name, written)| (name.as_str(), written.as_str()));
-            body["columns"] = columns.filter_map(column).collect();
-            if !table.is_made_elsewhere() {
-                body["data_source_format"] = json!(table.format());
-            }
-            if !table.cluster_by.is_empty() && !table.clusters_automatically() {
-                let keys: Json = table.cluster_by.iter().map(|key| json!([key.as_str()])).collect();
-                body["properties"] = json!({"clusteringColumns": keys.to_string()});
-            }
-        }
-        _ => {}
-    }
-    let (mut wanted, mut actual) = (Node::from_json(&body, &object.span), printed.clone());
-    spell_alike(&mut wanted);
-    spell_alike(&mut actual);
-    let (mut wanted, mut actual) = (Fields::without(&wanted, &["name", "purpose"]), Fields::of(&actual));
-    // How much the service tells about a table depends on how it was asked.
-    let is_optional = |path: &str| {
-        ["type_text", "nullable", "data_source_format", "clusteringColumns"].iter().any(|field| path.ends_with(field))
-    };
-    let columns = |side: &Fields| -> BTreeSet<String> {
-        side.values.keys().filter_map(|path| Some(path.split_once(']')?.0.to_owned())).collect()
-    };
-    let (declared_columns, actual_columns) = (columns(&wanted), columns(&actual));
-    let is_in = |columns: &BTreeSet<String>, path: &str| {
-        path.split_once(']').is_none_or(|(column, _)| columns.contains(column))
-    };
-    wanted.retain(|path| match path.starts_with("columns") {
-        true if printed.get("columns").is_none() => false,
-        _ => !is_optional(path) || actual.get(path).is_some() || !is_in(&actual_columns, path),
-    });
-    // A table may gain columns as its data does.
-    actual.retain(|path| is_in(&declared_columns, path));
-    Pair::both(wanted, actual)
-}
-
-/// Names and types are the same in any letter case, and most types have several spellings.
-fn spell_alike(body: &mut Node) {
-    let mut rewrite = |pattern: &str, respell: fn(&str) -> String| {
-        walk::each_mut(body, pattern, &mut |node| {
-            node.value = walk::string(respell(node.as_str().unwrap_or_default()))
-        });
-    };
-    rewrite("columns.*.name", str::to_lowercase);
-    rewrite("columns.*.type_text", plain_type);
-    rewrite("properties.clusteringColumns", |keys| keys.to_lowercase().replace(", ", ","));
-    // `diff` would take any of several fields for a column's key.
-    walk::each_mut(body, "columns.*", &mut |column| {
-        if let Some(fields) = column.as_map_mut() {
-            fields.retain(|key, value| matches!(key, "name" | "type_text" | "nullable") && value.as_str() != Some(""));
-        }
-    });
-}
-
-fn plain_type(written: &str) -> String {
-    let lower = written.to_lowercase().replace(['`', ':'], " ");
-    let mut plain = String::new();
-    for piece in lower.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
-        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_');
-        let mark = piece[word.len()..].trim();
-        if !word.is_empty() && plain.ends_with(|c: char| c.is_alphanumeric() || c == '_') {
-            plain.push(' ');
-        }
-        plain += match word {
-            "integer" => "int",
-            "long" => "bigint",
-            "short" => "smallint",
-            "byte" => "tinyint",
-            "real" => "float",
-            "dec" | "numeric" => "decimal",
-            other => other,
-        };
-        plain += mark;
-    }
-    plain.replace(",0)", ")").replace("decimal(10)", "decimal")
 }
