@@ -12,7 +12,7 @@ use super::pair::{Pair, by_key};
 use super::securables::{Access, Loaded, REACH, SAME_FOR_ALL, Securable, TargetAccess};
 use super::subject::{Subject, Topic};
 use super::{masking, pairing};
-use crate::unity::{MASK_PREFIX, Principals, privilege};
+use crate::unity::{MASK_PREFIX, Principals, is_placeholder, privilege};
 
 pub fn add_holdings(access: &Access, holdings: &mut Holdings) {
     let holders = access.securables.values().flat_map(|securable| securable.grants.keys().chain(&securable.owner));
@@ -117,6 +117,10 @@ struct Context<'a> {
 impl Context<'_> {
     /// Whether the principal had a privilege in effect: in its own name or a group's, here or above.
     fn held(&self, principal: &str, wanted: &str) -> bool {
+        // The same placeholder may stand for somebody else in another statement.
+        if is_placeholder(principal) {
+            return false;
+        }
         let (Some(old), Some(new), Some(former)) = (self.old, self.latest, self.former) else { return false };
         let Some(&id) = new.ids.get(self.name) else { return false };
         let earlier = |id| Some(&old.model[old.model.find(&new.model.name(id))?]);

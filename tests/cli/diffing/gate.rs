@@ -503,6 +503,10 @@ fn a_grant_is_no_gain_if_the_schema_gave_it_before_any_file_named_the_table() {
             [";", &on_table("SELECT", "other"), "access", "adds SELECT"],
         ],
     );
+    let to_whom = |group: &str, on: &str| format!("who = '{group}'\nspark.sql(f'GRANT SELECT ON {on} TO `{{who}}`')\n");
+    let sandbox = Sandbox::with_sides(&[("schema.py", &to_whom("analysts", "SCHEMA c.s"))]);
+    sandbox.write("new/table.py", to_whom("interns", "TABLE c.s.t"));
+    diff(&sandbox).exits(1).says("adds SELECT [access]");
 }
 
 #[test]
