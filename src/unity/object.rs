@@ -154,6 +154,14 @@ impl<'a> Object<'a> {
         self.grants.get(principal).into_iter().flatten().any(|grant| privilege::implies(&grant.privilege, wanted))
     }
 
+    /// Adds a grant that was made before, unless the grantee has that privilege here.
+    pub(super) fn keep_grant(&mut self, grantee: String, grant: Grant) {
+        let held = self.grants.entry(grantee).or_default();
+        if !held.iter().any(|kept| kept.privilege == grant.privilege) {
+            held.push(grant);
+        }
+    }
+
     /// For each grantee, the first of its grants that `wanted` accepts.
     pub fn grantees(&self, wanted: impl Fn(&Grant) -> bool) -> impl Iterator<Item = (&str, &Grant)> {
         self.grants.iter().filter_map(move |(name, all)| Some((name.as_str(), all.iter().find(|grant| wanted(grant))?)))

@@ -1,4 +1,4 @@
-//! The order of hand-written files, and what a DROP or a REVOKE in one of them may clear.
+//! The order of hand-written files, and what a statement in one of them may clear of an earlier one's work.
 //!
 //! Nothing says that two files are both run, or in which order, unless they are numbered migrations of one folder.
 
@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::{Action, Author, Script, Statement};
-use crate::unity::{Class, Grant, Id, Model, Origin, Reason};
+use crate::source::{Span, Spanned};
+use crate::unity::{Class, Grant, Id, Mask, Model, Origin, Reason};
 
 /// A file's place in the order of running.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -79,57 +80,117 @@ impl<'a> History<'a> {
     }
 
     pub fn run(&mut self, model: &mut Model, statement: &Statement) {
-        let position = self.positions[statement.span.source.path.as_path()];
-        let is_teardown = self.scripts[position].0.is_teardown;
-        let may_clear = |earlier: usize| {
-            let is_later = earlier == position || self.scripts[position].0.follows(&self.scripts[earlier].0);
-            is_later && statement.is_certain && !is_teardown
-        };
         let id = model.mention(&statement.target, &statement.span);
-        let mut standing: Vec<(String, Grant)> = Vec::new();
-        for action in &statement.actions {
-            match action {
-                Action::Drop if model[id].origin != Origin::Spec => {
-                    let files = self.named_by.get(&id).map_or(&[][..], Vec::as_slice);
-                    // Since files are run in order, the first and the last two speak for all.
-                    let mut ends = files.first().into_iter().chain(files.iter().rev().take(2));
-                    let is_from_sql = self.positions.contains_key(model[id].span.source.path.as_path());
-                    if !is_from_sql || !ends.all(|&earlier| may_clear(earlier)) {
-                        // A CREATE that follows must still be judged.
-                        model[id].created = None;
-                        return;
-                    }
-                }
-                Action::Rename(_) if is_teardown && model[id].origin != Origin::Spec => return,
-                Action::Owner(owner)
-                    if is_teardown && model[id].owner.is_some() && model.principals.class(owner) == Class::Group =>
-                {
-                    return;
-                }
-                Action::Revoke { grantee, .. } => {
-                    let grantee = model.principal(grantee).value;
-                    let stands = |grant: &&Grant| {
-                        let earlier = self.positions.get(grant.grantee.source.path.as_path());
-                        grant.reason == Reason::Stated && !earlier.is_some_and(|&earlier| may_clear(earlier))
-                    };
-                    let held = model[id].grants.get(grantee.as_str()).into_iter().flatten();
-                    standing.extend(held.filter(stands).map(|grant| (grantee.clone(), grant.clone())));
-                }
-                _ => {}
-            }
+        if self.is_doubtful_drop(model, id, statement) {
+            // A CREATE that follows must still be judged.
+            model[id].created = None;
+            return;
         }
+        if self.only_puts_back(model, id, statement) {
+            return;
+        }
+        let (grants, masks) = (self.standing_grants(model, id, statement), self.standing_masks(model, id, statement));
         model.run(statement, Author::Person);
-        for (grantee, grant) in standing {
-            let held = model[id].grants.entry(grantee).or_default();
-            if !held.iter().any(|kept| kept.privilege == grant.privilege) {
-                held.push(grant);
-            }
-        }
+        grants.into_iter().for_each(|(grantee, grant)| model[id].keep_grant(grantee, grant));
+        model.masks.extend(masks.into_iter().map(|(column, mask)| ((id, column), mask)));
+        let position = self.position(&statement.span);
         for id in model.lineage(id) {
             let files = self.named_by.entry(id).or_default();
-            if files.last() != Some(&position) {
-                files.push(position);
+            if files.last() != position.as_ref() {
+                files.extend(position);
             }
         }
+    }
+
+    /// `None` for a place outside the hand-written SQL: in the spec, a bundle or a generated file.
+    fn position(&self, span: &Span) -> Option<usize> {
+        self.positions.get(span.source.path.as_path()).copied()
+    }
+
+    fn is_in_teardown(&self, span: &Span) -> bool {
+        self.position(span).is_some_and(|position| self.scripts[position].0.is_teardown)
+    }
+
+    /// Whether it stands in a teardown file, or in the `Down` part of a migration.
+    fn undoes(&self, span: &Span) -> bool {
+        let undo_start = self.position(span).and_then(|position| self.scripts[position].1.undo_start);
+        self.is_in_teardown(span) || undo_start.is_some_and(|start| start <= span.range().start)
+    }
+
+    /// Whether it stands in the file at `earlier`, or in a later migration of the same series.
+    fn comes_after(&self, span: &Span, earlier: usize) -> bool {
+        let follows = |position: usize| self.scripts[position].0.follows(&self.scripts[earlier].0);
+        self.position(span).is_some_and(|position| position == earlier || follows(position))
+    }
+
+    /// Whether the statement is sure to run after what the file at `earlier` has done so far.
+    fn may_clear(&self, statement: &Statement, earlier: usize) -> bool {
+        statement.is_certain && !self.undoes(&statement.span) && self.comes_after(&statement.span, earlier)
+    }
+
+    /// A DROP that is not sure to follow all that has named its securable.
+    fn is_doubtful_drop(&self, model: &Model, id: Id, statement: &Statement) -> bool {
+        if !matches!(statement.actions[..], [Action::Drop]) || model[id].origin == Origin::Spec {
+            return false;
+        }
+        let files = self.named_by.get(&id).map_or(&[][..], Vec::as_slice);
+        // Since files are run in order, the first and the last two speak for all.
+        let mut ends = files.first().into_iter().chain(files.iter().rev().take(2));
+        self.position(&model[id].span).is_none() || !ends.all(|&earlier| self.may_clear(statement, earlier))
+    }
+
+    /// An ALTER that undoes a change of name, owner, path or credential. The change is what has to be judged.
+    fn only_puts_back(&self, model: &Model, id: Id, Statement { span, actions, .. }: &Statement) -> bool {
+        let object = &model[id];
+        let is_by_hand = |span: &Span| self.position(span).is_some();
+        let puts_back = |action: &Action| match action {
+            Action::Rename(_) => object.origin != Origin::Spec,
+            // To hand something to a person is a fault wherever it stands.
+            Action::Owner(owner) if model.principals.class(owner) == Class::Group => {
+                object.owner.as_ref().is_some_and(|former| is_by_hand(&former.span) || self.is_in_teardown(span))
+            }
+            Action::Url(_) => object.url.as_ref().is_some_and(|former| is_by_hand(&former.span)),
+            Action::Credential(_) => object.credential.as_ref().is_some_and(|former| is_by_hand(&former.span)),
+            _ => false,
+        };
+        actions.first().is_some_and(puts_back) && self.undoes(span)
+    }
+
+    /// The grants that a REVOKE may not clear, each with its grantee.
+    fn standing_grants(&self, model: &Model, id: Id, statement: &Statement) -> Vec<(String, Grant)> {
+        let stands = |grant: &&Grant| {
+            let earlier = self.position(&grant.grantee);
+            grant.reason == Reason::Stated && !earlier.is_some_and(|earlier| self.may_clear(statement, earlier))
+        };
+        let mut standing = Vec::new();
+        for action in &statement.actions {
+            let Action::Revoke { grantee, .. } = action else { continue };
+            let grantee = model.principal(grantee).value;
+            let held = model[id].grants.get(grantee.as_str()).into_iter().flatten();
+            standing.extend(held.filter(stands).map(|grant| (grantee.clone(), grant.clone())));
+        }
+        standing
+    }
+
+    /// The `pii` columns that SQL has taken the generated mask from, and that a SET MASK may not mend.
+    ///
+    /// One in a branch may, since code often drops a mask and sets it again in the same function.
+    fn standing_masks(&self, model: &Model, id: Id, statement: &Statement) -> Vec<(String, Spanned<Mask>)> {
+        let span = &statement.span;
+        let stands = |mask: &&Spanned<Mask>| {
+            let Some(earlier) = self.position(&mask.span) else { return false };
+            let mends = self.comes_after(span, earlier) && (!self.undoes(span) || self.undoes(&mask.span));
+            mask.value != Mask::Generated && !mends
+        };
+        let mut standing = Vec::new();
+        for action in &statement.actions {
+            let Action::SetMask { column, .. } = action else { continue };
+            let column = column.to_lowercase();
+            if model[id].pii_columns().iter().any(|listed| listed.to_lowercase() == column) {
+                let mask = model.masks.get(&(id, column.clone())).filter(stands);
+                standing.extend(mask.map(|mask| (column, mask.clone())));
+            }
+        }
+        standing
     }
 }

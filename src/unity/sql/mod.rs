@@ -1,5 +1,6 @@
 //! SQL files, notebooks and the SQL in Python, read as far as they concern governance.
 
+mod branches;
 mod code;
 mod cursor;
 mod ddl;
@@ -35,6 +36,8 @@ pub struct Script {
     pub dialect: Dialect,
     /// It is a Python file or a notebook, other than one exported as SQL.
     pub is_code: bool,
+    /// The offset of the `Down` part of a migration, whose statements undo the earlier ones.
+    undo_start: Option<usize>,
 }
 
 pub struct Statement {
@@ -42,7 +45,7 @@ pub struct Statement {
     pub span: Span,
     pub target: Name,
     pub actions: Vec<Action>,
-    /// It runs whenever its file does, and where it stands: it is in no branch, function or part that undoes the rest.
+    /// It runs whenever its file does, and where it stands: it is in no branch, loop or function.
     pub is_certain: bool,
 }
 

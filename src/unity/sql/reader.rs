@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::branches::Branches;
 use super::cursor::{Cursor, Session};
 use super::dialect::Dialect;
 use super::excerpt::Excerpt;
@@ -19,10 +20,7 @@ const UNDO_MARKS: [&str; 4] = ["-- +goose Down", "-- +migrate Down", "-- migrate
 struct Reader {
     script: Script,
     session: Session,
-    /// The offset from which the file's statements undo the earlier ones.
-    undo_start: usize,
-    /// How many of Jinja's branches and macros are open.
-    open_blocks: usize,
+    branches: Branches,
     has_reported_code: bool,
     /// What such a file runs goes to a mock.
     is_unit_test: bool,
@@ -41,17 +39,17 @@ pub fn read(source: &Arc<Source>) -> Script {
     let is_notebook = notebook::is_exported(source);
     let is_code = matches!(source.extension().as_str(), "py" | "ipynb" | "scala" | "r");
     let dialect = if is_notebook || is_code { Dialect::Databricks } else { Dialect::Unclear };
-    let script = Script { source: Arc::clone(source), statements: Vec::new(), findings: Vec::new(), dialect, is_code };
+    let (statements, findings) = Default::default();
+    let mut script = Script { source: Arc::clone(source), statements, findings, dialect, is_code, undo_start: None };
     if is_code && !phrases::may_concern_access(&source.text) {
         return script;
     }
-    let undo_start = UNDO_MARKS.iter().filter_map(|mark| source.text.find(mark)).min().unwrap_or(usize::MAX);
+    script.undo_start = UNDO_MARKS.iter().filter_map(|mark| source.text.find(mark)).min();
     let is_unit_test = is_code && code::is_test(&source.path) && source.text.to_ascii_lowercase().contains("mock");
     let mut reader = Reader {
         script,
         session: Session::default(),
-        undo_start,
-        open_blocks: 0,
+        branches: Branches::default(),
         has_reported_code: false,
         is_unit_test,
     };
@@ -185,11 +183,11 @@ impl Reader {
             return;
         };
         match tag.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default() {
-            "if" | "macro" => self.open_blocks += 1,
-            "endif" if statement.is_empty() => self.open_blocks = self.open_blocks.saturating_sub(1),
+            "if" | "for" | "macro" => self.branches.open(),
+            "endif" | "endfor" => self.branches.close(token.start),
             "endmacro" => {
                 self.read_statement(&std::mem::take(statement), holder);
-                self.open_blocks = 0;
+                self.branches.close(token.start);
             }
             "endset" | "endcall" => self.read_statement(&std::mem::take(statement), holder),
             _ => {}
@@ -197,6 +195,7 @@ impl Reader {
     }
 
     fn read_statement(&mut self, tokens: &[Token], holder: Holder) {
+        self.branches.follow_script(tokens);
         let script = &mut self.script;
         if script.dialect < Dialect::Databricks {
             script.dialect = script.dialect.followed_by(Dialect::of_statement(tokens));
@@ -218,9 +217,8 @@ impl Reader {
             }
         }
         for statement in &mut added {
-            statement.is_certain = holder != Holder::Code { runs_in_order: false }
-                && self.open_blocks == 0
-                && statement.span.range().start < self.undo_start;
+            statement.is_certain =
+                holder != Holder::Code { runs_in_order: false } && !self.branches.enclose(statement.span.range().start);
         }
         script.statements.append(&mut added);
     }

@@ -4,6 +4,7 @@ mod bundle_grants;
 mod exports;
 mod generated;
 mod jobs;
+mod order;
 mod personal_data;
 mod revokes;
 mod spec_rules;

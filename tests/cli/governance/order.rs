@@ -1,0 +1,62 @@
+//! What one hand-written statement may clear of another's work.
+
+use super::ESTATE;
+use crate::sandbox::Sandbox;
+
+const GRANT: &str = "GRANT READ FILES ON EXTERNAL LOCATION drops TO solo;";
+const REVOKE: &str = "REVOKE READ FILES ON EXTERNAL LOCATION drops FROM solo;";
+const DROP_MASK: &str = "ALTER TABLE shop.gold.customer ALTER COLUMN email DROP MASK;";
+const SET_MASK: &str = "ALTER TABLE shop.gold.customer ALTER COLUMN email SET MASK shop.gold.brickguard_mask_string;";
+
+fn rules(files: &[(&str, &str)]) -> Vec<String> {
+    Sandbox::with(&[&[("brickguard.yml", ESTATE)], files].concat()).check("--today 2030-01-01").rules()
+}
+
+#[test]
+fn a_revoke_in_a_branch_or_loop_clears_nothing_and_one_after_it_does() {
+    for block in [
+        "BEGIN IF x THEN SELECT 1; @ END IF; END;",
+        "BEGIN IF x THEN IF y THEN SELECT 1; END IF; @ ELSE SELECT 2; END IF; END;",
+        "BEGIN CASE x WHEN 1 THEN SELECT 1; @ END CASE; END;",
+        "BEGIN again: WHILE x DO SELECT 1; @ END WHILE again; END;",
+        "BEGIN FOR r AS SELECT * FROM t DO SELECT 1; @ END FOR; END;",
+        "BEGIN REPEAT SELECT 1; @ UNTIL x END REPEAT; END;",
+        "{% for x in xs %} @ {% endfor %}",
+        "{% if x %} @ SELECT 1 {% endif %};",
+    ] {
+        let inside = format!("{GRANT}\n{}", block.replace('@', REVOKE));
+        assert_eq!(rules(&[("own.sql", &inside)]), ["file-access"], "{inside}");
+        let after = format!("{GRANT}\n{}\n{REVOKE}", block.replace('@', ""));
+        assert_eq!(rules(&[("own.sql", &after)]), [""; 0], "{after}");
+    }
+    let in_part = format!("{GRANT} {{% if x %}} {} {{% endif %}};", REVOKE.trim_end_matches(';'));
+    assert_eq!(rules(&[("own.sql", &in_part)]), ["file-access"]);
+    let after_query = format!("{GRANT} SELECT CASE WHEN a THEN IF(b, 1, 2) END FROM t; {REVOKE}");
+    assert_eq!(rules(&[("own.sql", &after_query)]), [""; 0]);
+}
+
+#[test]
+fn what_undoes_a_migration_does_not_excuse_it() {
+    let owner = |name: &str| format!("ALTER SCHEMA shop.bronze OWNER TO `{name}`;");
+    let location = |change: &str| format!("ALTER EXTERNAL LOCATION drops SET {change};");
+    for (up, down) in [
+        (owner("ana@example.com"), owner("platform")),
+        (location("URL 's3://inbox/exchange/in'"), location("URL 's3://inbox/drops'")),
+        (location("STORAGE CREDENTIAL lake_role"), location("STORAGE CREDENTIAL inbox_role")),
+        (DROP_MASK.into(), SET_MASK.into()),
+    ] {
+        let alone = rules(&[("1.up.sql", &up)]);
+        assert!(!alone.is_empty(), "{up}");
+        assert_eq!(rules(&[("1.up.sql", &up), ("1.down.sql", &down)]), alone, "{down}");
+        assert_eq!(rules(&[("1.sql", &format!("{up}\n-- +goose Down\n{down}"))]), alone, "{down}");
+        assert_eq!(rules(&[("1.sql", &up), ("2.sql", &down)]), [""; 0], "{down}");
+    }
+}
+
+#[test]
+fn a_mask_is_set_again_only_by_what_runs_after_the_drop() {
+    assert_eq!(rules(&[("a.sql", DROP_MASK), ("b.sql", SET_MASK)]), ["mask-bypass"]);
+    assert_eq!(rules(&[("rollback.sql", &format!("{DROP_MASK}{SET_MASK}"))]), [""; 0]);
+    let function = format!("def again():\n    spark.sql('{DROP_MASK}')\n    spark.sql('{SET_MASK}')\n");
+    assert_eq!(rules(&[("masks.py", &function)]), [""; 0]);
+}
