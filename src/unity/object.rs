@@ -112,8 +112,10 @@ pub struct Object<'a> {
     pub optimized: bool,
     pub vacuumed: bool,
     pub(super) dropped: bool,
-    /// The spec declares it, and hand-written SQL has dropped or renamed it.
-    pub(super) dropped_by_hand: bool,
+    /// How often hand-written SQL has dropped or renamed it, although the spec declares it.
+    pub(super) drops_by_hand: usize,
+    /// How many of those drops, and of its parents', came before it was last made anew.
+    pub(super) drops_before_remade: usize,
 }
 
 impl<'a> Object<'a> {
@@ -142,7 +144,8 @@ impl<'a> Object<'a> {
             optimized: false,
             vacuumed: false,
             dropped: false,
-            dropped_by_hand: false,
+            drops_by_hand: 0,
+            drops_before_remade: 0,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Action, Statement};
 use crate::finding::{Finding, Rule, Severity};
-use crate::source::Spanned;
+use crate::source::{Span, Spanned};
 use crate::unity::masks::is_generated_mask;
 use crate::unity::model::LateGrant;
 use crate::unity::{Class, Id, Mask, Model, Origin, Reason, privilege};
@@ -25,12 +25,7 @@ impl Model<'_> {
                     if author == Author::Person && self.settings.is_some() && is_generated_mask(target) {
                         self.redefined_masks.push((id, span.clone()));
                     }
-                    // A table that is dropped and created again has only the masks that its new definition gives.
-                    if std::mem::take(&mut self[id].dropped_by_hand) {
-                        for column in self[id].pii_columns() {
-                            self.set_mask(id, column, Mask::Absent, span);
-                        }
-                    }
+                    self.remake(id, None, span);
                     let object = &mut self[id];
                     object.created.get_or_insert_with(|| span.clone());
                     if object.origin == Origin::Mentioned {
@@ -38,9 +33,12 @@ impl Model<'_> {
                     }
                 }
                 // It stays in the model, because the generated SQL would bring it back.
-                Action::Drop | Action::Rename(_) if declared => self[id].dropped_by_hand = true,
+                Action::Drop | Action::Rename(_) if declared => self[id].drops_by_hand += 1,
                 Action::Drop => self.remove(id),
-                Action::Rename(name) => self.rename(id, name, span),
+                Action::Rename(name) => match self.find(name) {
+                    Some(namesake) if namesake != id => self.rename_onto(id, namesake, span),
+                    _ => self.rename(id, name, span),
+                },
                 Action::Owner(owner) => {
                     let owner = self.principal_in_sql(id, owner);
                     replace_if_different(&mut self[id].owner, &owner);
@@ -93,6 +91,41 @@ impl Model<'_> {
                 Action::Optimize => self[id].optimized = true,
                 Action::Vacuum => self[id].vacuumed = true,
             }
+        }
+    }
+
+    /// A declared table that was dropped, alone or with its schema, comes back with no masks but those of `source`.
+    fn remake(&mut self, id: Id, source: Option<Id>, span: &Span) {
+        let drops = self.lineage(id).map(|id| self[id].drops_by_hand).sum();
+        if std::mem::replace(&mut self[id].drops_before_remade, drops) == drops {
+            return;
+        }
+        for column in self[id].pii_columns() {
+            let mask = source.and_then(|source| self.masks.get(&(source, column.to_lowercase())));
+            self.set_mask(id, column, mask.map_or(Mask::Absent, |mask| mask.value), span);
+        }
+    }
+
+    /// The files already say something about the new name. That may be applied after the rename, so it still counts.
+    fn rename_onto(&mut self, id: Id, namesake: Id, span: &Span) {
+        let is_declared = !matches!(self[namesake].origin, Origin::Mentioned | Origin::Sql);
+        let (kept, merged) = if is_declared { (namesake, id) } else { (id, namesake) };
+        self[kept].personal_data |= self[merged].personal_data;
+        for (grantee, grants) in std::mem::take(&mut self[merged].grants) {
+            grants.into_iter().for_each(|grant| self[kept].keep_grant(grantee.clone(), grant));
+        }
+        let (owner, url) = (self[merged].owner.take(), self[merged].url.take());
+        if is_declared {
+            owner.iter().for_each(|owner| replace_if_different(&mut self[kept].owner, owner));
+            url.iter().for_each(|url| replace_if_different(&mut self[kept].url, url));
+            self.remake(kept, Some(merged), span);
+            self.remove(merged);
+        } else {
+            // The owner of a table that these files created under that name goes with that table.
+            if self[kept].owner.is_none() && self[merged].origin == Origin::Mentioned {
+                self[kept].owner = owner;
+            }
+            self.rename(id, &self.name(namesake), span);
         }
     }
 

@@ -60,3 +60,26 @@ fn a_mask_is_set_again_only_by_what_runs_after_the_drop() {
     let function = format!("def again():\n    spark.sql('{DROP_MASK}')\n    spark.sql('{SET_MASK}')\n");
     assert_eq!(rules(&[("masks.py", &function)]), [""; 0]);
 }
+
+#[test]
+fn a_declared_table_that_is_made_anew_has_lost_its_masks() {
+    let swap = |columns: &str| {
+        format!("USE shop.gold; CREATE TABLE n ({columns}); DROP TABLE customer; ALTER TABLE n RENAME TO customer;")
+    };
+    let one_masked = "email STRING, born DATE MASK brickguard_mask_date";
+    assert_eq!(rules(&[("own.sql", &swap(one_masked))]), ["mask-bypass"]);
+    assert_eq!(rules(&[("own.sql", &(swap(one_masked) + SET_MASK))]), [""; 0]);
+    for container in ["SCHEMA shop.gold", "CATALOG shop"] {
+        let sql = format!("DROP {container} CASCADE; CREATE SCHEMA shop.gold; USE shop.gold;");
+        assert_eq!(rules(&[("own.sql", &format!("{sql} CREATE TABLE customer ({one_masked})"))]), ["mask-bypass"]);
+    }
+}
+
+#[test]
+fn a_rename_keeps_what_the_files_say_about_the_new_name() {
+    let grant = |table: &str| format!("GRANT SELECT ON shop.gold.{table} TO `ana@example.com`;");
+    let rename = |table: &str| format!("ALTER TABLE shop.gold.n RENAME TO {table};");
+    assert_eq!(rules(&[("a.sql", &grant("t")), ("b.sql", &rename("t"))]), ["grant-to-user"]);
+    assert_eq!(rules(&[("own.sql", &(grant("n") + &rename("customer")))]), ["grant-to-user"]);
+    assert_eq!(rules(&[("own.sql", &(rename("customer") + DROP_MASK))]), ["mask-bypass"]);
+}
