@@ -44,6 +44,17 @@ pub fn starts_with_statement(text: &str) -> bool {
     ["GRANT", "REVOKE", "ALTER"].iter().any(starts_with) && find_statement(text).is_some_and(|found| found.start == 0)
 }
 
+/// Whether the text is SQL with such a statement, which may come after comments and other statements.
+pub fn is_script_with_statement(text: &str) -> bool {
+    const VERBS: [&str; 6] = ["GRANT", "REVOKE", "ALTER", "USE", "CREATE", "DROP"];
+    if !may_concern_access(text) {
+        return false;
+    }
+    let code: String = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("--")).collect();
+    let first_word = code.split_whitespace().next().unwrap_or_default();
+    VERBS.iter().any(|verb| first_word.eq_ignore_ascii_case(verb)) && code.split(';').any(starts_with_statement)
+}
+
 /// Unicode's word boundaries and spaces would need tables that the binary leaves out.
 fn in_ascii(pattern: &str) -> String {
     pattern.replace(r"\b", r"(?-u:\b)").replace(r"\s", r"[ \t\r\n]")

@@ -177,6 +177,18 @@ fn what_cannot_be_read_is_unchecked() {
 }
 
 #[test]
+fn a_script_that_python_only_holds_is_unchecked_wherever_its_grant_stands() {
+    let grant = "GRANT READ FILES ON EXTERNAL LOCATION drops TO `solo`";
+    let found = |head: &str| {
+        findings(&[("brickguard.yml", ESTATE), ("own.py", &format!("SCRIPT = '''\n{head}\n{grant}\n'''\n"))])
+    };
+    for head in ["", "-- For the loader; see the ticket", "USE CATALOG shop;", "create schema s;\n-- and then"] {
+        assert_eq!(found(head), [format!("unchecked (w): {grant}")], "{head}");
+    }
+    assert_eq!(found("Ask an admin to run this;"), [""; 0]);
+}
+
+#[test]
 fn rules_that_need_a_spec_are_unchecked_once() {
     let sql = "CREATE CATALOG a;\nCREATE CATALOG b;\nALTER CATALOG a OWNER TO x;\nALTER CATALOG b OWNER TO y;";
     assert_eq!(findings(&[("own.sql", sql)]), ["unchecked (w): ALTER CATALOG a OWNER TO x;"]);
