@@ -92,7 +92,8 @@ fn storage(model: &Model, settings: &Settings, folder: &mut Folder) -> Result<Op
         let owner = object.owner.as_ref().map(|owner| owner.as_str());
         owners.extend(owner);
         for (grantee, held) in &object.grants {
-            for grant in held.iter().filter(|grant| privilege::opens_files(&grant.privilege, object.kind)) {
+            // The query cannot tell the two kinds of credential apart, so it finds ALL PRIVILEGES on either.
+            for grant in held.iter().filter(|grant| privilege::opens_files(&grant.privilege, object.kind.namespace())) {
                 let (kind, privilege) = (object.kind.namespace().to_string(), &grant.privilege);
                 grants.push(json!({"kind": kind, "name": object.name, "grantee": grantee, "privilege": privilege}));
                 if runner.as_ref().is_some_and(|runner| runner != grantee) {

@@ -79,6 +79,15 @@ fn the_owner_audit_knows_who_may_create_tables() {
     assert!(!owners.contains(DEPLOYER) && !owners.contains("('volume', "), "{owners}");
 }
 
+#[test]
+fn the_storage_audit_expects_all_privileges_that_the_spec_grants_on_a_service_credential() {
+    let sandbox = Sandbox::with(&[("brickguard.yml", &estate(&[("loader: [ACCESS]", "loader: [ALL PRIVILEGES]")]))]);
+    sandbox.run("generate").exits(0);
+    let storage = sandbox.read("generated/audit/default/storage.sql");
+    let expected = "('credential', 'queue_role', '22222222-2222-4222-8222-222222222222', 'ALL PRIVILEGES'),";
+    assert!(storage.contains(expected), "{storage}");
+}
+
 fn generated_audit(spec: &str) -> String {
     generated(spec).read("generated/audit/default/owners.sql")
 }
