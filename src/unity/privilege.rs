@@ -6,12 +6,13 @@ pub const ALL: &str = "ALL PRIVILEGES";
 pub const MANAGE: &str = "MANAGE";
 pub const SELECT: &str = "SELECT";
 pub const BROWSE: &str = "BROWSE";
+pub const READ_METADATA: &str = "READ METADATA";
 pub const USE_CATALOG: &str = "USE CATALOG";
 pub const USE_SCHEMA: &str = "USE SCHEMA";
 /// What the Hive metastore called the two above.
 pub const LEGACY_USAGE: &str = "USAGE";
 
-const COMMON: &[&str] = &[ALL, MANAGE, "READ METADATA"];
+const COMMON: &[&str] = &[ALL, MANAGE, READ_METADATA];
 const METASTORE: &[&str] = &[
     "CREATE CATALOG",
     "CREATE CLEAN ROOM",
@@ -24,7 +25,7 @@ const METASTORE: &[&str] = &[
     "CREATE SERVICE CREDENTIAL",
     "CREATE STORAGE CREDENTIAL",
     "MANAGE ALLOWLIST",
-    "READ METADATA",
+    READ_METADATA,
     "SET SHARE PERMISSION",
     // The Terraform provider's documentation lists it here, though the reference does not.
     "USE CONNECTION",
@@ -140,8 +141,9 @@ pub fn is_well_formed(privilege: &str) -> bool {
     })
 }
 
+/// ALL PRIVILEGES leaves out the few that have to be granted by name.
 pub fn implies(held: &str, wanted: &str) -> bool {
-    held == wanted || (held == ALL && wanted != MANAGE && !wanted.starts_with("EXTERNAL USE"))
+    held == wanted || (held == ALL && !matches!(wanted, MANAGE | READ_METADATA) && !wanted.starts_with("EXTERNAL USE"))
 }
 
 /// Whether it lets its holder read or write files by their path.

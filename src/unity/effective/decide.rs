@@ -1,7 +1,7 @@
 //! Whether one principal can use one privilege, after Databricks' privileges reference.
 
 use super::{Access, Blocked, Outcome, Right, Route, Standing, Verdict};
-use crate::unity::privilege::{self, ALL, BROWSE, MANAGE, SELECT, USE_CATALOG, USE_SCHEMA};
+use crate::unity::privilege::{self, ALL, BROWSE, MANAGE, READ_METADATA, SELECT, USE_CATALOG, USE_SCHEMA};
 use crate::unity::{Id, Kind, Mask};
 
 const READ_FILES: &str = "READ FILES";
@@ -71,7 +71,7 @@ impl<'m> Decision<'_, 'm> {
     fn needs(&self, id: Id, wanted: &str) -> Vec<Need> {
         let model = self.access.model;
         let mut needs = Vec::new();
-        if matches!(wanted, BROWSE | "READ METADATA") {
+        if matches!(wanted, BROWSE | READ_METADATA) {
             return needs;
         }
         for securable in model.lineage(id) {
@@ -124,10 +124,10 @@ impl<'m> Decision<'_, 'm> {
 
 /// An owner holds the privileges that concern the securable itself, and none of those that it would pass down.
 fn owner_holds(kind: Kind, wanted: &str) -> bool {
-    let on_any = matches!(wanted, ALL | "APPLY TAG" | "READ METADATA");
+    let on_any = matches!(wanted, ALL | "APPLY TAG" | READ_METADATA);
     match kind {
         Kind::Catalog => on_any || !privilege::exists(wanted, Kind::Schema),
         Kind::Schema => on_any || wanted == USE_SCHEMA || wanted.starts_with("CREATE "),
-        _ => privilege::implies(ALL, wanted),
+        _ => on_any || privilege::implies(ALL, wanted),
     }
 }

@@ -109,6 +109,13 @@ fn a_grant_that_lacks_use_is_a_note_and_so_is_one_whose_name_is_not_known() {
 }
 
 #[test]
+fn all_privileges_neither_gives_nor_takes_read_metadata() {
+    let sql = "GRANT ALL PRIVILEGES ON CATALOG c TO a; ALTER TABLE c.s.t OWNER TO owners;
+        GRANT READ METADATA ON CATALOG c TO b; REVOKE ALL PRIVILEGES ON CATALOG c FROM b;";
+    assert_eq!(names(&rows(&Sandbox::with(&[("grants.sql", sql)]), "who-can READ_METADATA c.s.t")), ["b", "owners"]);
+}
+
+#[test]
 fn a_bundles_grants_count_in_their_target() {
     let bundle = "
 bundle: {name: shop, engine: direct}
