@@ -197,6 +197,7 @@ impl<'a> Estimator<'a> {
         let mut copies: FxHashMap<&str, f64> =
             declared.map(|cluster| (walk::text(cluster, "job_cluster_key"), 0.0)).collect();
         let mut are_keys_known = walk::given(&job.body, "tasks").is_none_or(|tasks| tasks.as_unknown().is_none());
+        let mut hourly = Hourly::default();
         for task in job.tasks() {
             match task.compute() {
                 TaskCompute::JobCluster(key) if let Some(key) = key.as_str() => {
@@ -211,12 +212,14 @@ impl<'a> Estimator<'a> {
             }
             if let Some(inner) = walk::given(task.body, "for_each_task.task")
                 && inner.get("new_cluster").is_some()
-                && let Some(concurrency) = number(task.body, "for_each_task.concurrency")
+                && let Some(concurrency) = walk::given(task.body, "for_each_task.concurrency")
             {
-                copies.insert(walk::text(inner, "task_key"), concurrency);
+                match concurrency.as_f64() {
+                    Some(count) => *copies.entry(walk::text(inner, "task_key")).or_default() = count,
+                    None => hourly += &Hourly::unknown(Gap::other("a concurrency that is not known")),
+                }
             }
         }
-        let mut hourly = Hourly::default();
         for running in self.clusters_of(job) {
             let count = copies.get(running.label()).copied().unwrap_or(1.0);
             if count > 0.0 || !are_keys_known {

@@ -168,6 +168,30 @@ resources:
 }
 
 #[test]
+fn a_loop_costs_a_cluster_for_each_run_at_once() {
+    let bundle = "
+bundle: {name: shop}
+variables: {at_once: {}}
+resources:
+  jobs:
+    each:
+      tasks:
+        - task_key: outer
+          for_each_task:
+            inputs: '[1, 2]'
+            concurrency: ${var.at_once}
+            task: {task_key: inner, new_cluster: {node_type_id: m5d.xlarge, num_workers: 3}}
+";
+    let sandbox = Sandbox::with(&[("databricks.yml", bundle)]);
+    let hour = |command: &str| {
+        let job = rows(&sandbox, command).remove(0);
+        json!([job["usd_per_hour"], job["known_usd_per_hour"]])
+    };
+    assert_eq!(hour("list jobs --var at_once=10"), json!([13.18, 13.18]));
+    assert_eq!(hour("list jobs"), json!([null, 1.318]));
+}
+
+#[test]
 fn a_policys_ceiling_keeps_to_its_dbus_and_an_unpriced_type_hides_nothing() {
     let policy = |types: &str, more: &str| {
         format!(
