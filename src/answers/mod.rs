@@ -6,4 +6,4 @@ pub mod rows;
 mod table;
 mod usable;
 
-pub use table::{Condition, KNOWN_PREFIX, Table, Total};
+pub use table::{AnyRow, Cells, Condition, KNOWN_PREFIX, Table, Total};

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::source::did_you_mean;
@@ -14,15 +14,38 @@ pub const KNOWN_PREFIX: &str = "known_";
 const MONTHLY: &str = "max_usd_per_month";
 
 /// One kind of row. Its fields are the columns of JSON and CSV.
-pub trait Row: Serialize + Default {
+pub trait Row: Serialize + Default + 'static {
     /// The columns that fit on a screen.
     const SHOWN: &'static [&'static str];
+}
+
+/// A row's values by column.
+pub type Cells = Map<String, Value>;
+
+/// A row of any kind. Its cells take several times its own memory, so they are made when needed and not kept.
+pub trait AnyRow {
+    fn cells(&self) -> Cells;
+}
+
+impl<R: Row> AnyRow for R {
+    fn cells(&self) -> Cells {
+        match serde_json::to_value(self) {
+            Ok(Value::Object(cells)) => cells,
+            _ => unreachable!("a row is a struct"),
+        }
+    }
+}
+
+impl Serialize for dyn AnyRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.cells().serialize(serializer)
+    }
 }
 
 pub struct Table {
     pub columns: Vec<String>,
     pub shown: &'static [&'static str],
-    pub rows: Vec<Map<String, Value>>,
+    pub rows: Vec<Box<dyn AnyRow>>,
     /// What the rows leave out, or could not tell.
     pub notes: IndexSet<String>,
 }
@@ -68,19 +91,12 @@ impl Condition {
     }
 }
 
-fn fields(row: &impl Serialize) -> Map<String, Value> {
-    match serde_json::to_value(row) {
-        Ok(Value::Object(fields)) => fields,
-        _ => unreachable!("a row is a struct"),
-    }
-}
-
 impl Table {
     pub fn of<R: Row>(rows: impl IntoIterator<Item = R>) -> Self {
         Self {
-            columns: fields(&R::default()).into_iter().map(|(column, _)| column).collect(),
+            columns: R::default().cells().into_iter().map(|(column, _)| column).collect(),
             shown: R::SHOWN,
-            rows: rows.into_iter().map(|row| fields(&row)).collect(),
+            rows: rows.into_iter().map(|row| Box::new(row) as Box<dyn AnyRow>).collect(),
             notes: IndexSet::new(),
         }
     }
@@ -94,23 +110,29 @@ impl Table {
     pub fn keep(&mut self, condition: &Condition) -> Result<()> {
         let (column, columns) = (&condition.column, Vec::from_iter(self.columns.iter().map(String::as_str)));
         ensure!(self.columns.contains(column), "there is no column `{column}`; {}", did_you_mean(column, &columns));
-        let unknown = self.rows.iter().filter(|row| row[column].is_null()).count();
+        let mut unknown = 0;
+        self.rows.retain(|row| {
+            let cell = &row.cells()[column];
+            unknown += usize::from(cell.is_null());
+            condition.accepts(cell)
+        });
         if unknown > 0 && !condition.accepts(&Value::Null) {
             self.notes.insert(format!(
                 "`{column}` is not known in {unknown} of the rows; `--where {column}=null` lists those"
             ));
         }
-        self.rows.retain(|row| condition.accepts(&row[column]));
         Ok(())
     }
 
     /// One for each target; none for rows that have no monthly cost.
     pub fn totals(&self) -> Vec<Total> {
-        let mut totals = IndexMap::<Option<&str>, Total>::new();
-        for row in self.rows.iter().filter(|row| row.contains_key(MONTHLY)) {
-            let target = row["target"].as_str();
-            let total = totals.entry(target).or_default();
-            total.target = target.map(str::to_owned);
+        if !self.columns.iter().any(|column| column == MONTHLY) {
+            return Vec::new();
+        }
+        let mut totals = IndexMap::<Option<String>, Total>::new();
+        for row in self.rows.iter().map(|row| row.cells()) {
+            let target = row["target"].as_str().map(str::to_owned);
+            let total = totals.entry(target.clone()).or_insert_with(|| Total { target, ..Total::default() });
             total.rows += 1;
             let known = row[&format!("{KNOWN_PREFIX}{MONTHLY}")].as_f64().unwrap_or(0.0);
             total.known_max_usd_per_month = ((total.known_max_usd_per_month + known) * 100.0).round() / 100.0;

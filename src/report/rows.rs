@@ -1,11 +1,13 @@
 //! The rows of `list` and `who-can` as a table, as CSV or as JSON.
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::ci::Markup;
 use super::{escape_controls, pretty_json};
-use crate::answers::{KNOWN_PREFIX, Table, Total};
+use crate::answers::{AnyRow, Cells, KNOWN_PREFIX, Table, Total};
 use crate::policy::listing;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -15,12 +17,20 @@ pub enum Format {
     Json,
 }
 
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    rows: &'a [Box<dyn AnyRow>],
+    totals: Vec<Total>,
+    notes: &'a IndexSet<String>,
+}
+
 pub fn render(table: &Table, format: Format) -> Result<String> {
     Ok(match format {
         Format::Table => Markup::Text.safe_for_log(as_table(table)),
         Format::Csv => Markup::Text.safe_for_log(as_csv(table)?),
         Format::Json => {
-            let document = json!({"version": 1, "rows": table.rows, "totals": table.totals(), "notes": table.notes});
+            let document = Document { version: 1, rows: &table.rows, totals: table.totals(), notes: &table.notes };
             Markup::Json.safe_for_log(pretty_json(&document)?)
         }
     })
@@ -55,7 +65,7 @@ fn plain(column: &str, value: &Value) -> String {
     }
 }
 
-fn cell(row: &Map<String, Value>, column: &str) -> String {
+fn cell(row: &Cells, column: &str) -> String {
     let Some(known) = row.get(&format!("{KNOWN_PREFIX}{column}")) else {
         return escape_controls(&plain(column, &row[column]));
     };
@@ -70,17 +80,20 @@ fn as_table(table: &Table) -> String {
     if table.rows.is_empty() {
         return "No rows.\n".into();
     }
-    let mut columns = [&["name", "target"], table.shown].concat();
-    columns.retain(|column| table.rows.iter().any(|row| !cell(row, column).is_empty()));
-    let is_a_file = table.rows.iter().all(|row| row["name"] == row["file"]);
-    let mut lines = vec![Vec::from_iter(columns.iter().map(|column| column.to_string()))];
-    for row in &table.rows {
-        let cells = columns.iter().map(|column| cell(row, column));
-        lines.push(cells.map(|cell| if cell.is_empty() { "-".into() } else { cell }).collect());
+    let columns = [&["name", "target"], table.shown].concat();
+    let mut lines = vec![Vec::from_iter(columns.iter().chain(&["place"]).map(|column| column.to_string()))];
+    let mut are_files = true;
+    for row in table.rows.iter().map(|row| row.cells()) {
+        are_files &= row["name"] == row["file"];
+        let place = format!("{}:{}", cell(&row, "file"), row["line"]);
+        lines.push(columns.iter().map(|column| cell(&row, column)).chain([place]).collect());
     }
-    if !is_a_file {
-        let places = table.rows.iter().map(|row| format!("{}:{}", cell(row, "file"), row["line"]));
-        lines.iter_mut().zip(["place".into()].into_iter().chain(places)).for_each(|(line, place)| line.push(place));
+    // A column that no row fills is left out, and so is the place of a row that is a whole file.
+    let is_filled = |column: usize| lines[1..].iter().any(|line| !line[column].is_empty());
+    let is_shown: Vec<bool> = (0..columns.len()).map(is_filled).chain([!are_files]).collect();
+    for line in &mut lines {
+        let shown = line.drain(..).zip(&is_shown).filter(|(_, is_shown)| **is_shown);
+        *line = shown.map(|(cell, _)| if cell.is_empty() { "-".into() } else { cell }).collect();
     }
     let totals: String = table.totals().iter().map(|total| escape_controls(&total_in_words(total)) + "\n").collect();
     aligned(&lines) + if totals.is_empty() { "" } else { "\n" } + &totals
@@ -114,7 +127,7 @@ fn as_csv(table: &Table) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(&table.columns)?;
     for row in &table.rows {
-        writer.write_record(row.iter().map(|(column, value)| as_text_cell(&plain(column, value))))?;
+        writer.write_record(row.cells().iter().map(|(column, value)| as_text_cell(&plain(column, value))))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
