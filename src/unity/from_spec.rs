@@ -2,7 +2,7 @@
 
 use super::model::url_of;
 use super::privilege::{BROWSE, MANAGE, USE_CATALOG, USE_SCHEMA};
-use super::{Declared, Id, Kind, METASTORE, Model, Origin, Reason, Url};
+use super::{Declared, Id, Kind, METASTORE, Model, Origin, Reason, Through, Url};
 use crate::source::Spanned;
 use crate::spec::Environment;
 use crate::spec::governance::{Catalog, Grants, Location, Purpose, Schema, TableKind};
@@ -42,7 +42,7 @@ impl<'a> Model<'a> {
         if let Some(auditor) = &settings.governance.auditor {
             model.let_auditor_browse(&model.principal(auditor));
         }
-        for gap in model.usage_gaps(false) {
+        for gap in model.usage_gaps(Through::OwnName) {
             let privilege = Spanned::new(gap.privilege, &gap.principal.span);
             model.grant(gap.container, &gap.principal, &privilege, Reason::Usage);
         }

@@ -1,6 +1,5 @@
 //! One model of principals, securables, owners, grants and storage paths.
 
-mod access;
 mod cases;
 mod column_type;
 mod combined;
@@ -14,9 +13,11 @@ mod object;
 mod principals;
 pub mod privilege;
 pub mod quote;
+mod rights;
 mod root_modules;
 pub mod sql;
 mod url;
+mod usage;
 mod validate;
 
 pub use cases::{Inputs, TargetCatalog};
@@ -30,6 +31,7 @@ pub use object::{Controller, Declared, Grant, Mask, Object, Origin, Reason};
 pub use principals::{Class, EVERYONE, Principals, is_uuid};
 pub use root_modules::{RootModule, Supplied};
 pub use url::{Paths, Url};
+pub use usage::Through;
 pub use validate::{is_substituted, validate};
 
 /// A place in the model. A parent's is less than its children's, unless they were renamed into it.

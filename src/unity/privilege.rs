@@ -128,6 +128,20 @@ pub fn to_create(kind: Kind) -> &'static [&'static str] {
     }
 }
 
+/// The privilege that it takes to reach anything in a catalog or schema.
+pub fn to_use(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Catalog => Some(USE_CATALOG),
+        Kind::Schema => Some(USE_SCHEMA),
+        _ => None,
+    }
+}
+
+/// Those that only show metadata work without USE CATALOG and USE SCHEMA.
+pub fn needs_use(privilege: &str) -> bool {
+    !matches!(privilege, BROWSE | READ_METADATA)
+}
+
 /// Upper case with single spaces, whether it was written for SQL or for the API.
 pub fn normalize(text: &str) -> String {
     let text = text.replace('_', " ").to_ascii_uppercase().split_whitespace().collect::<Vec<_>>().join(" ");

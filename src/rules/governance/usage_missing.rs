@@ -4,7 +4,7 @@ use super::judge::Judge;
 use crate::finding::{Rule, Severity};
 use crate::rules::{Definition, Hook};
 use crate::unity::privilege::USE_CATALOG;
-use crate::unity::{Class, Id, Origin, is_placeholder, quote};
+use crate::unity::{Class, Id, Origin, Through, is_placeholder, quote};
 
 pub const RULE: Definition = Definition {
     summary: "Grantees and owners can reach the object: they hold USE CATALOG and USE SCHEMA above it.",
@@ -16,7 +16,7 @@ pub const RULE: Definition = Definition {
 
 fn check(judge: &mut Judge) {
     let (model, rule) = (judge.model, Rule::UsageMissing);
-    for gap in model.usage_gaps(true) {
+    for gap in model.usage_gaps(Through::Groups) {
         let (container, principal, privilege) = (model.name(gap.container), &gap.principal, gap.privilege);
         if may_be_granted_out_of_sight(judge, gap.container, principal, privilege) {
             continue;

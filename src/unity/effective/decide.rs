@@ -1,7 +1,7 @@
 //! Whether one principal can use one privilege, after Databricks' privileges reference.
 
 use super::{Access, Blocked, Outcome, Right, Route, Standing, Verdict};
-use crate::unity::privilege::{self, ALL, BROWSE, MANAGE, READ_METADATA, SELECT, USE_CATALOG, USE_SCHEMA};
+use crate::unity::privilege::{self, ALL, MANAGE, READ_METADATA, SELECT, USE_SCHEMA};
 use crate::unity::{Id, Kind, Mask};
 
 const READ_FILES: &str = "READ FILES";
@@ -71,15 +71,11 @@ impl<'m> Decision<'_, 'm> {
     fn needs(&self, id: Id, wanted: &str) -> Vec<Need> {
         let model = self.access.model;
         let mut needs = Vec::new();
-        if matches!(wanted, BROWSE | READ_METADATA) {
+        if !privilege::needs_use(wanted) {
             return needs;
         }
         for securable in model.lineage(id) {
-            let privilege = match model[securable].kind {
-                Kind::Catalog => USE_CATALOG,
-                Kind::Schema => USE_SCHEMA,
-                _ => continue,
-            };
+            let Some(privilege) = privilege::to_use(model[securable].kind) else { continue };
             // Whoever manages a catalog or schema needs to use only what is above it.
             if securable != id || ![privilege, MANAGE, ALL].contains(&wanted) {
                 needs.insert(0, Need { privilege, securable });
