@@ -24,9 +24,14 @@ impl Model<'_> {
         is_the_specs || value == "pii" || (key == "pii" && !matches!(value, "false" | "no" | "none" | "0"))
     }
 
+    /// Whether the generated SQL masks this table's `pii` columns. Databricks refuses a mask on a view.
+    pub fn generates_masks(&self, table: Id) -> bool {
+        self.principals.pii_cleared.is_some() && self[table].kind != Kind::View
+    }
+
     /// Records each `pii` column that no statement so far has masked.
     pub fn note_columns_without_mask(&mut self, table: Id) {
-        if self.principals.pii_cleared.is_none() || self[table].kind == Kind::View {
+        if !self.generates_masks(table) {
             return;
         }
         for column in self[table].pii_columns() {

@@ -48,3 +48,8 @@ pub fn is_placeholder(text: &str) -> bool {
     let variable = text.split('$').skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
     encloses('{', '}') || encloses('<', '>') || variable || text.starts_with(':')
 }
+
+/// Whether a part of a name is not known offline. An empty one is the session's catalog or schema.
+pub fn is_unknown_part(part: &str) -> bool {
+    part.is_empty() || is_placeholder(part)
+}

@@ -1,6 +1,7 @@
 //! `list jobs`
 
-use indexmap::IndexSet;
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{CostColumns, Head, estimators, rounded};
@@ -85,8 +86,7 @@ fn row<'a>(job: &'a Resource, estimator: &Estimator<'a>) -> JobRow {
 
 /// Each once and in order, since Terraform sorts a job's tasks and a bundle does not.
 fn joined(parts: impl Iterator<Item = String>) -> Option<String> {
-    let mut parts = Vec::from_iter(IndexSet::<String>::from_iter(parts));
-    parts.sort_unstable();
+    let parts = Vec::from_iter(BTreeSet::from_iter(parts));
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 

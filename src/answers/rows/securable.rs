@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::source::{Span, did_you_mean, nearest};
-use crate::unity::{Id, Kind, METASTORE, Model, Name, is_placeholder, privilege};
+use crate::unity::{Id, Kind, METASTORE, Model, Name, is_unknown_part, privilege};
 
 pub struct Question {
     pub privilege: String,
@@ -99,16 +99,15 @@ impl Question {
 
     /// Securables with grants or an owner whose names are not known offline, and that may be this one or above it.
     pub fn lookalikes(&self, model: &Model) -> Vec<Id> {
-        let is_unknown = |part: &str| part.is_empty() || is_placeholder(part);
         let may_match = |id: Id| {
             let parts = model.name(id).parts;
             parts.len() <= self.parts.len()
                 && parts.iter().zip(&self.parts).any(|(written, asked)| written != asked)
-                && parts.iter().zip(&self.parts).all(|(written, asked)| written == asked || is_unknown(written))
+                && parts.iter().zip(&self.parts).all(|(written, asked)| written == asked || is_unknown_part(written))
         };
         let in_catalogs = model.objects().filter(|(_, object)| !object.kind.is_storage() || self.parts.len() == 1);
         let with_access = in_catalogs.filter(|(_, object)| object.owner.is_some() || !object.grants.is_empty());
         let ids = with_access.map(|(id, _)| id);
-        ids.filter(|&id| model.lineage(id).any(|level| is_unknown(&model[level].name)) && may_match(id)).collect()
+        ids.filter(|&id| model.lineage(id).any(|level| is_unknown_part(&model[level].name)) && may_match(id)).collect()
     }
 }

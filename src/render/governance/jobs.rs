@@ -10,7 +10,7 @@ use crate::render::{Output, Templates, embedded};
 use crate::source::Spanned;
 use crate::spec::Environment;
 use crate::spec::upkeep::Folder;
-use crate::unity::{Class, Model};
+use crate::unity::{Class, Principals};
 
 const DEFAULT_TIMEOUT_MINUTES: u32 = 120;
 const DAILY: &str = "0 0 6 * * ?";
@@ -34,7 +34,7 @@ impl Task {
 /// `None` when the environment has no warehouse for them, or nothing to run.
 pub fn target(
     environment: &Environment,
-    model: &Model,
+    principals: &Principals,
     ddl: Ddl,
     assertions: Vec<String>,
     maintenance: Option<String>,
@@ -45,7 +45,7 @@ pub fn target(
     let job =
         |key: &str, folder: Folder, runner: Option<&Spanned<String>>, schedule: Option<&str>, tasks: Vec<Task>| {
             let name = format!("brickguard {key} ({})", environment.name);
-            let run_as = runner.and_then(|runner| identity(model, runner));
+            let run_as = runner.and_then(|runner| identity(principals, runner));
             let has_files = !tasks.is_empty() && governance.has_job_for(folder, settings.outputs.as_deref());
             has_files.then(|| json!({"key": key, "name": name, "run_as": run_as, "schedule": schedule, "tasks": tasks}))
         };
@@ -59,7 +59,7 @@ pub fn target(
         job("maintenance", Folder::Sql, deployer, Some(maintenance_schedule), independent(maintenance.as_slice())),
     ];
     let [_, audit_job, _] = &jobs;
-    let permissions = if audit_job.is_some() { file_permissions(environment, model) } else { Vec::new() };
+    let permissions = if audit_job.is_some() { file_permissions(environment, principals) } else { Vec::new() };
     let jobs: Vec<_> = jobs.into_iter().flatten().collect();
     if jobs.is_empty() {
         return None;
@@ -84,9 +84,9 @@ fn apply_tasks(ddl: &Ddl) -> Vec<Task> {
 }
 
 /// A user or service principal as a bundle names it. `None` for a group, which no job can run as.
-fn identity(model: &Model, principal: &str) -> Option<Value> {
-    let name = model.principals.resolve(principal);
-    match model.principals.class(&name) {
+fn identity(principals: &Principals, principal: &str) -> Option<Value> {
+    let name = principals.resolve(principal);
+    match principals.class(&name) {
         Class::ServicePrincipal => Some(json!({"service_principal_name": name})),
         Class::User => Some(json!({"user_name": name})),
         _ => None,
@@ -95,14 +95,14 @@ fn identity(model: &Model, principal: &str) -> Option<Value> {
 
 /// The SQL files are deployed to the deployer's folder, which only the target's `permissions` open to an auditor.
 /// They replace the folder's own permissions, so the deployer is listed too.
-fn file_permissions(environment: &Environment, model: &Model) -> Vec<Value> {
+fn file_permissions(environment: &Environment, principals: &Principals) -> Vec<Value> {
     let governance = &environment.settings.governance;
     let Some(auditor) = &governance.auditor else { return Vec::new() };
-    if model.principals.is_deployer(&model.principals.resolve(auditor)) {
+    if principals.is_deployer(&principals.resolve(auditor)) {
         return Vec::new();
     }
     let permission = |principal: &str, level: &str| {
-        let mut permission = identity(model, principal).unwrap_or_else(|| json!({"group_name": principal}));
+        let mut permission = identity(principals, principal).unwrap_or_else(|| json!({"group_name": principal}));
         permission["level"] = level.into();
         permission
     };
@@ -116,9 +116,9 @@ pub fn warehouse_permissions(key: &str, environment: &Environment) -> Vec<Value>
     if governance.warehouse.as_ref().is_none_or(|name| name.as_str() != key) {
         return Vec::new();
     }
-    let model = Model::new(Some(&environment.settings), None, &environment.name.span);
+    let principals = Principals::of(&environment.settings);
     let runners = governance.deployer.iter().chain(&governance.auditor);
-    let mut permissions: Vec<Value> = runners.filter_map(|runner| identity(&model, runner)).collect();
+    let mut permissions: Vec<Value> = runners.filter_map(|runner| identity(&principals, runner)).collect();
     permissions.iter_mut().for_each(|permission| permission["level"] = "CAN_USE".into());
     permissions
 }

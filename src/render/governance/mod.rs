@@ -42,7 +42,7 @@ pub fn render(
         let (ddl, maintenance) = (sql::render(&model, &revoked, &mut folder)?, sql::maintenance(&model, &mut folder)?);
         api::render(&model, &environment.settings, &workspaces, &mut folder)?;
         let assertions = audit::render(&model, &environment.settings, &mut folder)?;
-        targets.extend(jobs::target(environment, &model, ddl, assertions, maintenance));
+        targets.extend(jobs::target(environment, &model.principals, ddl, assertions, maintenance));
     }
     for (name, leftovers) in former::leftovers(ledger, &earlier, spec) {
         sql::former_environment(&leftovers, &mut Folder { templates, environment: name, outputs: &mut outputs })?;

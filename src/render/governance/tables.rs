@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::slug;
-use crate::unity::{ColumnType, Declared, Id, Kind, MASK_PREFIX, Model, quote};
+use crate::unity::{ColumnType, Declared, Id, MASK_PREFIX, Model, quote};
 
 /// `name` is quoted already.
 #[derive(Serialize)]
@@ -113,8 +113,7 @@ fn masked_type(table: &crate::spec::governance::Table, column: &str) -> String {
 /// The parts of the name of the function that masks a `pii` column, if it gets a mask.
 pub fn mask_function(model: &Model, id: Id, column: &str) -> Option<Vec<String>> {
     let Declared::Table(table) = model[id].declared else { return None };
-    // Databricks refuses a mask on a view.
-    if model.principals.pii_cleared.is_none() || model[id].kind == Kind::View {
+    if !model.generates_masks(id) {
         return None;
     }
     let mut path = model.name(model[id].parent).parts;

@@ -4,7 +4,7 @@ use super::judge::Judge;
 use crate::finding::Rule;
 use crate::rules::{Definition, Hook};
 use crate::source::Span;
-use crate::unity::{Declared, Id, is_placeholder};
+use crate::unity::{Declared, Id, is_placeholder, is_unknown_part};
 
 pub const RULE: Definition = Definition {
     summary: "External tables and volumes are in bronze; in the spec they have a reason and an expiry.",
@@ -57,7 +57,7 @@ fn check_layer(judge: &mut Judge, id: Id, span: &Span) {
     }
     if judge.case.root.is_some() && is_placeholder(catalog) {
         judge.placeholder(Rule::ExternalData, id, span, catalog);
-    } else if schema.is_empty() || is_placeholder(schema) {
+    } else if is_unknown_part(schema) {
         let because = format!("the schema of {name} is not known");
         judge.cannot_tell(Rule::ExternalData, id, span, &name.to_string(), &because);
     } else {

@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::spec::governance::Purpose;
 use crate::unity::{
     Class, Controller, Declared, EVERYONE, Id, Kind, Mask, Model, Name, Origin, Paths, Principals, is_placeholder,
-    privilege,
+    is_unknown_part, privilege,
 };
 
 pub const RULE: Definition = Definition {
@@ -160,7 +160,7 @@ fn changed_masks(judge: &mut Judge) {
         let Some(listed) = declared.iter().find(|listed| listed.to_lowercase() == *column) else {
             if is_placeholder(column) && !declared.is_empty() {
                 judge.placeholder(rule, *id, &mask.span, column);
-            } else if table.parts.iter().any(|part| is_unknown(part))
+            } else if table.parts.iter().any(|part| is_unknown_part(part))
                 && tables_by_column.get(column).into_iter().flatten().any(|&id| may_name(&table, &model.name(id)))
             {
                 let because = format!("{table} may be one whose column `{column}` the spec lists under `pii`");
@@ -180,11 +180,6 @@ fn changed_masks(judge: &mut Judge) {
     }
 }
 
-/// An empty part is the session's catalog or schema.
-fn is_unknown(part: &str) -> bool {
-    part.is_empty() || is_placeholder(part)
-}
-
 fn may_name(written: &Name, declared: &Name) -> bool {
-    written.parts.iter().zip(&declared.parts).all(|(written, declared)| written == declared || is_unknown(written))
+    written.parts.iter().zip(&declared.parts).all(|(written, declared)| written == declared || is_unknown_part(written))
 }

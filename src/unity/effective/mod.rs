@@ -89,10 +89,9 @@ impl<'m> Access<'m> {
         }
         // Where the generated SQL was not read, the spec says what it would mask.
         for (id, table) in model.objects() {
-            let is_masked = model.principals.pii_cleared.is_some() && table.kind != Kind::View;
             for column in table.pii_columns() {
                 if !model.masks.contains_key(&(id, column.to_lowercase())) {
-                    let mask = if is_masked { Mask::Generated } else { Mask::Absent };
+                    let mask = if model.generates_masks(id) { Mask::Generated } else { Mask::Absent };
                     masks.entry(id).or_default().push((column.as_str(), mask));
                 }
             }

@@ -28,6 +28,10 @@ pub struct Cursor<'a> {
 
 pub type Read<T> = Result<T, Finding>;
 
+pub fn not_checked(span: &Span, why: impl std::fmt::Display) -> Finding {
+    Finding::new(Rule::Unchecked, span, format!("this statement was not checked, because {why}"))
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(tokens: &'a [Token<'a>], session: &'a mut Session, script: &'a mut Script) -> Self {
         Self { tokens, at: 0, session, script }
@@ -71,7 +75,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn unchecked(&self, from: usize, why: impl std::fmt::Display) -> Finding {
-        Finding::new(Rule::Unchecked, &self.span(from), format!("this statement was not checked, because {why}"))
+        not_checked(&self.span(from), why)
             .help("review it by hand, or run `brickguard audit` on an export to see what it did")
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::branches::Branches;
-use super::cursor::{Cursor, Session};
+use super::cursor::{Cursor, Session, not_checked};
 use super::dialect::Dialect;
 use super::excerpt::Excerpt;
 use super::lexer::{self, Class, Token};
@@ -125,10 +125,8 @@ impl Reader {
         if !std::mem::replace(&mut self.has_reported_code, true) {
             let span = Span::new(&self.script.source, code.locate_range(found));
             let finding =
-                Finding::new(Rule::Unchecked, &span, format!("this statement was not checked, because {why}"));
-            self.script
-                .findings
-                .push(finding.help("move it to a SQL cell or file, or give it to `spark.sql` in Python"));
+                not_checked(&span, why).help("move it to a SQL cell or file, or give it to `spark.sql` in Python");
+            self.script.findings.push(finding);
         }
     }
 
@@ -211,8 +209,7 @@ impl Reader {
             }
             for statement in added.extract_if(.., |statement| code::may_be_for_hive(statement)) {
                 let why = "it has a privilege of the Hive metastore and names no catalog";
-                let message = format!("this statement was not checked, because {why}");
-                let finding = Finding::new(Rule::Unchecked, &statement.span, message).because(why);
+                let finding = not_checked(&statement.span, why).because(why);
                 script.findings.push(finding.help("name the catalog, as in `CATALOG.SCHEMA`"));
             }
         }
