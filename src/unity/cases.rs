@@ -70,17 +70,14 @@ impl<'a> Inputs<'a> {
         let named: FxHashSet<_> = root.outermost_names().collect();
         let is_meant = |environment: &&Environment| match root.environment {
             Some(name) => environment.name.as_str() == name,
-            None => all.len() == 1 || roots(environment).any(|name| named.contains(&name)),
+            None => all.len() == 1 || outermost_names(environment).any(|name| named.contains(&name)),
         };
         let mut environments: Vec<_> = all.iter().filter(is_meant).map(Some).collect();
         if environments.is_empty() {
             environments.push(None);
         }
         environments.into_iter().map(move |environment| {
-            let mut model = match environment {
-                Some(environment) => Model::of(environment),
-                None => Model::new(all.first().map(|first| &first.settings), root.cloud, &Span::of_path("")),
-            };
+            let mut model = starting_model(environment, all, root.cloud);
             model.add_root_module(&root);
             let (elsewhere, paths_elsewhere, neighbours) = Default::default();
             let label = root.deployment.target.as_deref();
@@ -92,48 +89,69 @@ impl<'a> Inputs<'a> {
         let all = self.environments();
         // A spec with one environment speaks for every target.
         let current = all.iter().find(|environment| all.len() == 1 || Some(environment.name.as_str()) == label);
-        let mut model = match current {
-            Some(environment) => Model::of(environment),
-            None => Model::new(all.first().map(|first| &first.settings), self.cloud, &Span::of_path("")),
-        };
         let name = current.map(|environment| environment.name.as_str());
-        let others = || all.iter().filter(|other| Some(other.name.as_str()) != name);
-        let mut elsewhere: FxHashSet<_> = others().flat_map(roots).collect();
+        let others = Vec::from_iter(all.iter().filter(|other| Some(other.name.as_str()) != name));
+        let mut elsewhere: FxHashSet<_> = others.iter().copied().flat_map(outermost_names).collect();
 
-        let mut generated =
-            self.generated.iter().filter(|(environment, _)| Some(environment.as_str()) == name).peekable();
-        if generated.peek().is_some() {
-            generated.flat_map(|(_, script)| &script.statements).for_each(|one| model.run(one, Author::Generator));
-            model.keep_only_what_sql_does();
-        }
+        let mut model = starting_model(current, all, self.cloud);
+        self.run_generated(&mut model, name);
         for (_, resource) in self.resources.iter().filter(|(target, _)| target.is_none() || *target == label) {
             model.add_resource(resource, Origin::Bundle);
         }
+        self.run_written(&mut model, name, &others, &elsewhere);
+
+        // Workspaces on two clouds cannot share a metastore, so each cloud is free to use the same name.
+        if let Some(environment) = current {
+            let on_this_cloud =
+                others.iter().copied().filter(|other| other.settings.cloud == environment.settings.cloud);
+            let shared: FxHashSet<_> = on_this_cloud.flat_map(outermost_names).collect();
+            for own in outermost_names(environment).filter(|own| !shared.contains(own)) {
+                elsewhere.remove(&own);
+            }
+        }
+        let locations = others.iter().flat_map(|other| other.settings.storage.locations.values());
+        let paths_elsewhere = locations.map(|location| Url::new(&location.url)).collect();
+        let mut neighbours = others;
+        neighbours.retain(|other| current.is_some_and(|one| are_neighbours(&one.settings, &other.settings)));
+        TargetCatalog { label, root: None, model, elsewhere, paths_elsewhere, neighbours }
+    }
+
+    fn run_generated(&self, model: &mut Model, environment: Option<&str>) {
+        let mut scripts = self.generated.iter().filter(|(name, _)| Some(name.as_str()) == environment).peekable();
+        if scripts.peek().is_some() {
+            scripts.flat_map(|(_, script)| &script.statements).for_each(|one| model.run(one, Author::Generator));
+            model.keep_only_what_sql_does();
+        }
+    }
+
+    /// Leaves out what is for one of the `others`: by its securable, or else by the name of a folder that it is in.
+    fn run_written(
+        &self,
+        model: &mut Model,
+        environment: Option<&str>,
+        others: &[&Environment],
+        elsewhere: &FxHashSet<(Kind, String)>,
+    ) {
         let project = self.spec.and_then(|spec| spec.source.path.parent()).unwrap_or(Path::new(""));
         let mut history = History::of(self.written.iter().copied());
         for Script { source, statements, .. } in history.scripts() {
             let path = source.path.strip_prefix(project).unwrap_or(&source.path);
             let is_for = |environment: &str| path.iter().any(|part| part == environment);
-            let by_folder = name.is_some_and(is_for) || !others().any(|other| is_for(&other.name));
+            let by_folder = environment.is_some_and(is_for) || !others.iter().any(|other| is_for(&other.name));
             for statement in statements {
-                if belongs_here(&statement.target, &model, &elsewhere).unwrap_or(by_folder) {
-                    history.run(&mut model, statement);
+                if belongs_here(&statement.target, model, elsewhere).unwrap_or(by_folder) {
+                    history.run(model, statement);
                 }
             }
         }
-        // Workspaces on two clouds cannot share a metastore, so each cloud is free to use the same name.
-        if let Some(environment) = current {
-            let on_this_cloud = others().filter(|other| other.settings.cloud == environment.settings.cloud);
-            let shared: FxHashSet<_> = on_this_cloud.flat_map(roots).collect();
-            for root in roots(environment).filter(|root| !shared.contains(root)) {
-                elsewhere.remove(&root);
-            }
-        }
-        let locations = others().flat_map(|other| other.settings.storage.locations.values());
-        let paths_elsewhere = locations.map(|location| Url::new(&location.url)).collect();
-        let neighbours =
-            others().filter(|other| current.is_some_and(|one| are_neighbours(&one.settings, &other.settings)));
-        TargetCatalog { label, root: None, model, elsewhere, paths_elsewhere, neighbours: neighbours.collect() }
+    }
+}
+
+/// What an environment declares. With none, the first of `all` still says who the principals are.
+fn starting_model<'a>(environment: Option<&'a Environment>, all: &'a [Environment], cloud: Option<Cloud>) -> Model<'a> {
+    match environment {
+        Some(environment) => Model::of(environment),
+        None => Model::new(all.first().map(|first| &first.settings), cloud, &Span::of_path("")),
     }
 }
 
@@ -142,7 +160,8 @@ fn are_neighbours(one: &Settings, other: &Settings) -> bool {
     one.cloud == other.cloud && roots[0] == roots[1]
 }
 
-fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {
+/// The credentials, locations and catalogs that it declares.
+fn outermost_names(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {
     let (storage, catalogs) = (&environment.settings.storage, &environment.settings.catalogs);
     let credentials = storage.credentials.keys().chain(storage.service_credentials.keys());
     (credentials.map(|name| (Kind::Credential, name)))
@@ -153,7 +172,7 @@ fn roots(environment: &Environment) -> impl Iterator<Item = (Kind, String)> {
 
 /// A statement goes with the environment that declares its securable. `None` if this and another do, or none does.
 fn belongs_here(name: &Name, model: &Model, elsewhere: &FxHashSet<(Kind, String)>) -> Option<bool> {
-    let (root, kind) = (name.parts.first()?, name.kind_at(0).namespace());
-    let here = model.find(&Name::new(kind, [root])).is_some_and(|id| model[id].origin == Origin::Spec);
-    (here != elsewhere.contains(&(kind, root.clone()))).then_some(here)
+    let (outermost, kind) = (name.parts.first()?, name.kind_at(0).namespace());
+    let here = model.find(&Name::new(kind, [outermost])).is_some_and(|id| model[id].origin == Origin::Spec);
+    (here != elsewhere.contains(&(kind, outermost.clone()))).then_some(here)
 }

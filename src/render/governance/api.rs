@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tera::context;
 
-use super::{Folder, slug};
+use super::{Destination, slug};
 use crate::finding::Finding;
 use crate::render::{Output, embedded};
 use crate::sku::Cloud;
@@ -68,7 +68,7 @@ pub fn render(
     model: &Model,
     settings: &Settings,
     workspaces: &DeclaredWorkspaces,
-    folder: &mut Folder,
+    destination: &mut Destination,
 ) -> Result<(), Finding> {
     let is_bound = !settings.workspaces.is_empty();
     let mut securables = Vec::new();
@@ -87,24 +87,24 @@ pub fn render(
         if is_bound {
             let mode = if object.kind == Kind::Catalog { "ISOLATED" } else { "ISOLATION_MODE_ISOLATED" };
             update.insert("isolation_mode".into(), mode.into());
-            add_body(folder, &format!("{stem}.bind"), &bindings(object, settings));
+            add_body(destination, &format!("{stem}.bind"), &bindings(object, settings));
             let ids = workspaces.0.get(&DeclaredWorkspaces::key(object.kind, &object.name));
             declared = json!(Vec::from_iter(ids.into_iter().flatten())).to_string();
         }
-        add_body(folder, &format!("{stem}.create"), &create.into());
-        add_body(folder, &format!("{stem}.update"), &update.into());
+        add_body(destination, &format!("{stem}.create"), &create.into());
+        add_body(destination, &format!("{stem}.update"), &update.into());
         securables.push(Securable { name: &object.name, kind, group, suffix, stem, declared });
     }
     let patch = json!({
         "schemas": ["urn:ietf:params:scim:api:messages:2.0:PatchOp"],
         "Operations": [{"op": "remove", "path": "entitlements", "value": [{"value": "allow-cluster-create"}]}],
     });
-    add_body(folder, "remove_cluster_create", &patch);
-    folder.render(embedded!("api/apply.sh.tera"), &context! {securables}).map(drop)
+    add_body(destination, "remove_cluster_create", &patch);
+    destination.render(embedded!("api/apply.sh.tera"), &context! {securables}).map(drop)
 }
 
-fn add_body(folder: &mut Folder, name: &str, body: &Value) {
-    folder.add("api", &format!("{name}.json"), format!("{body:#}\n"));
+fn add_body(destination: &mut Destination, name: &str, body: &Value) {
+    destination.add("api", &format!("{name}.json"), format!("{body:#}\n"));
 }
 
 /// The request that creates a credential, location or catalog.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 use tera::context;
 
-use super::Folder;
+use super::Destination;
 use crate::finding::Finding;
 use crate::render::embedded;
 use crate::spec::Settings;
@@ -15,8 +15,9 @@ use crate::unity::{Class, Id, Kind, Model, Object, privilege};
 /// Stands for any principal, where an owner or creator is not known.
 const ANYBODY: &str = "";
 
+/// A securable of the spec, and who should own it.
 #[derive(Serialize)]
-struct Declared<'a> {
+struct Expected<'a> {
     kind: String,
     name: String,
     owner: &'a str,
@@ -31,15 +32,15 @@ struct Creator<'a> {
 }
 
 /// Returns the files of assertions.
-pub fn render(model: &Model, settings: &Settings, folder: &mut Folder) -> Result<Vec<String>, Finding> {
-    let files = [owners(model, folder)?, storage(model, settings, folder)?];
+pub fn render(model: &Model, settings: &Settings, destination: &mut Destination) -> Result<Vec<String>, Finding> {
+    let files = [owners(model, destination)?, storage(model, settings, destination)?];
     let workspaces: Vec<_> = settings.workspaces.iter().map(ToString::to_string).collect();
-    folder.render(embedded!("audit/idle_cost.sql.tera"), &context! {workspaces})?;
+    destination.render(embedded!("audit/idle_cost.sql.tera"), &context! {workspaces})?;
     Ok(files.into_iter().flatten().collect())
 }
 
-fn declared<'a>(model: &'a Model, wanted: impl Fn(&Object) -> bool) -> Vec<Declared<'a>> {
-    let row = |id: Id| Declared {
+fn declared<'a>(model: &'a Model, wanted: impl Fn(&Object) -> bool) -> Vec<Expected<'a>> {
+    let row = |id: Id| Expected {
         kind: model[id].kind.namespace().to_string(),
         name: model.name(id).dotted(),
         owner: model[id].owner.as_ref().map_or(ANYBODY, |owner| owner),
@@ -47,7 +48,7 @@ fn declared<'a>(model: &'a Model, wanted: impl Fn(&Object) -> bool) -> Vec<Decla
     model.objects().filter(|(_, object)| wanted(object)).map(|(id, _)| row(id)).collect()
 }
 
-fn owners(model: &Model, folder: &mut Folder) -> Result<Option<String>, Finding> {
+fn owners(model: &Model, destination: &mut Destination) -> Result<Option<String>, Finding> {
     let objects =
         declared(model, |object| object.owner.is_some() && !object.kind.is_storage() && !object.is_made_elsewhere());
     if objects.is_empty() {
@@ -55,7 +56,7 @@ fn owners(model: &Model, folder: &mut Folder) -> Result<Option<String>, Finding>
     }
     let made_elsewhere = declared(model, |object| object.is_made_elsewhere());
     let context = context! {objects, made_elsewhere, creators => &creators(model)};
-    folder.render(embedded!("audit/owners.sql.tera"), &context).map(Some)
+    destination.render(embedded!("audit/owners.sql.tera"), &context).map(Some)
 }
 
 fn creators<'a>(model: &'a Model) -> Vec<Creator<'a>> {
@@ -78,7 +79,7 @@ fn creators<'a>(model: &'a Model) -> Vec<Creator<'a>> {
     Vec::from_iter(creators)
 }
 
-fn storage(model: &Model, settings: &Settings, folder: &mut Folder) -> Result<Option<String>, Finding> {
+fn storage(model: &Model, settings: &Settings, destination: &mut Destination) -> Result<Option<String>, Finding> {
     let objects = declared(model, |object| object.owner.is_some() && object.kind.is_storage());
     if objects.is_empty() {
         return Ok(None);
@@ -103,5 +104,5 @@ fn storage(model: &Model, settings: &Settings, folder: &mut Folder) -> Result<Op
         }
     }
     let context = context! {objects, grants, unwitnessed_owners => &(&owners - &owners_with_such_a_grant)};
-    folder.render(embedded!("audit/storage.sql.tera"), &context).map(Some)
+    destination.render(embedded!("audit/storage.sql.tera"), &context).map(Some)
 }

@@ -20,6 +20,7 @@ use super::{Embedded, Output, Templates};
 use crate::finding::Finding;
 use crate::source::hex_digest;
 use crate::spec::Spec;
+use crate::spec::upkeep::Folder;
 use crate::unity::Model;
 
 /// `ledger` holds each grant ever emitted. Those that left the spec are revoked, until `prune` forgets them.
@@ -38,30 +39,31 @@ pub fn render(
     for environment in &spec.environments {
         let (name, model) = (environment.name.as_str(), Model::of(environment));
         let revoked = ledger::update(ledger, &earlier, name, &model);
-        let mut folder = Folder { templates, environment: name, outputs: &mut outputs };
-        let (ddl, maintenance) = (sql::render(&model, &revoked, &mut folder)?, sql::maintenance(&model, &mut folder)?);
-        api::render(&model, &environment.settings, &workspaces, &mut folder)?;
-        let assertions = audit::render(&model, &environment.settings, &mut folder)?;
+        let mut destination = Destination { templates, environment: name, outputs: &mut outputs };
+        let (ddl, maintenance) =
+            (sql::render(&model, &revoked, &mut destination)?, sql::maintenance(&model, &mut destination)?);
+        api::render(&model, &environment.settings, &workspaces, &mut destination)?;
+        let assertions = audit::render(&model, &environment.settings, &mut destination)?;
         targets.extend(jobs::target(environment, &model.principals, ddl, assertions, maintenance));
     }
     for (name, leftovers) in former::leftovers(ledger, &earlier, spec) {
-        sql::former_environment(&leftovers, &mut Folder { templates, environment: name, outputs: &mut outputs })?;
+        sql::former_environment(&leftovers, &mut Destination { templates, environment: name, outputs: &mut outputs })?;
     }
     outputs.extend(jobs::render(&targets, templates)?);
-    if spec.wants(crate::spec::upkeep::Folder::Api) {
+    if spec.wants(Folder::Api) {
         outputs.push(api::git_attributes());
     }
     Ok(outputs)
 }
 
 /// Where one environment's files go.
-struct Folder<'a> {
+struct Destination<'a> {
     templates: &'a Templates<'a>,
     environment: &'a str,
     outputs: &'a mut Vec<Output>,
 }
 
-impl Folder<'_> {
+impl Destination<'_> {
     /// Returns the path of the file.
     fn add(&mut self, top: &str, name: &str, text: String) -> String {
         let path = format!("{top}/{}/{name}", self.environment);

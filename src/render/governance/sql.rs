@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 use tera::context;
 
-use super::Folder;
+use super::Destination;
 use super::former::Leftovers;
 use super::ledger::Revoked;
 use super::tables::{Securable, Tables};
@@ -97,7 +97,7 @@ pub struct Ddl {
     pub after: Vec<String>,
 }
 
-pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<Ddl, Finding> {
+pub fn render(model: &Model, revoked: &Revoked, destination: &mut Destination) -> Result<Ddl, Finding> {
     let all = |kind| model.of_kind(kind).map(|(id, _)| Securable::of(model, id)).collect::<Vec<_>>();
     let is_deployer = |name: &str| model.principals.is_deployer(name);
     let deployer_grants =
@@ -110,23 +110,24 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
 
     let (old, new) = (revokes_in(Part::Metastore), grants_in(Part::Metastore));
     if old.len() + new.len() > 0 {
-        folder.render(embedded!("sql/00_metastore_admin.sql.tera"), &context! {revokes => &old, grants => &new})?;
+        destination
+            .render(embedded!("sql/00_metastore_admin.sql.tera"), &context! {revokes => &old, grants => &new})?;
     }
     let (locations, on_credentials) = (all(Kind::Location), deployer_grants(Kind::Credential));
     if locations.len() + on_credentials.len() > 0 {
         let context = context! {on_credentials, locations, on_locations => &deployer_grants(Kind::Location)};
-        ddl.in_order.push(folder.render(embedded!("sql/10_storage.sql.tera"), &context)?);
+        ddl.in_order.push(destination.render(embedded!("sql/10_storage.sql.tera"), &context)?);
     }
     let catalogs = all(Kind::Catalog);
     if !catalogs.is_empty() {
         let context =
             context! {catalogs, on_catalogs => &deployer_grants(Kind::Catalog), schemas => &all(Kind::Schema)};
-        ddl.in_order.push(folder.render(embedded!("sql/20_schemas.sql.tera"), &context)?);
+        ddl.in_order.push(destination.render(embedded!("sql/20_schemas.sql.tera"), &context)?);
     }
     let (made, volumes) = (Tables::of(model, false), all(Kind::Volume));
     if made.tables.len() + volumes.len() > 0 {
         let context = context! {made, volumes, revokes => &revokes_before_tables(model, revoked)};
-        ddl.in_order.push(folder.render(embedded!("sql/30_tables.sql.tera"), &context)?);
+        ddl.in_order.push(destination.render(embedded!("sql/30_tables.sql.tera"), &context)?);
     }
 
     // The files above hold the deployer's grants on storage and catalogs. Revoking ALL PRIVILEGES takes those too.
@@ -138,34 +139,34 @@ pub fn render(model: &Model, revoked: &Revoked, folder: &mut Folder) -> Result<D
     let new = grants(model, |object, grantee| part(object) == Part::Main && !is_granted_above(object, grantee));
     if old.len() + new.len() > 0 {
         let context = context! {revokes => &old, grants => &new};
-        ddl.in_order.push(folder.render(embedded!("sql/40_grants.sql.tera"), &context)?);
+        ddl.in_order.push(destination.render(embedded!("sql/40_grants.sql.tera"), &context)?);
     }
     let transfers = owners(model, Part::Main);
     if !transfers.is_empty() {
-        ddl.in_order.push(folder.render(embedded!("sql/50_owners.sql.tera"), &context! {owners => &transfers})?);
+        ddl.in_order.push(destination.render(embedded!("sql/50_owners.sql.tera"), &context! {owners => &transfers})?);
     }
 
     let retired = revokes_in(Part::Retired);
     if !retired.is_empty() {
-        ddl.after.push(folder.render(embedded!("sql/60_retired.sql.tera"), &context! {revokes => &retired})?);
+        ddl.after.push(destination.render(embedded!("sql/60_retired.sql.tera"), &context! {revokes => &retired})?);
     }
     let elsewhere = Tables::of(model, true);
     let old = revokes_in(Part::MadeElsewhere);
     let (new, transfers) = (grants_in(Part::MadeElsewhere), owners(model, Part::MadeElsewhere));
     if elsewhere.has_masks() || old.len() + new.len() + transfers.len() > 0 {
         let context = context! {made => &elsewhere, revokes => &old, grants => &new, owners => &transfers};
-        ddl.after.push(folder.render(embedded!("sql/70_made_elsewhere.sql.tera"), &context)?);
+        ddl.after.push(destination.render(embedded!("sql/70_made_elsewhere.sql.tera"), &context)?);
     }
     Ok(ddl)
 }
 
-pub fn former_environment(leftovers: &Leftovers, folder: &mut Folder) -> Result<String, Finding> {
+pub fn former_environment(leftovers: &Leftovers, destination: &mut Destination) -> Result<String, Finding> {
     let [unwanted, shared] = [&leftovers.unwanted, &leftovers.shared].map(|revoked| revokes(revoked, |_, _| true));
-    folder.render(embedded!("sql/80_former_environment.sql.tera"), &context! {revokes => &unwanted, shared})
+    destination.render(embedded!("sql/80_former_environment.sql.tera"), &context! {revokes => &unwanted, shared})
 }
 
-pub fn maintenance(model: &Model, folder: &mut Folder) -> Result<Option<String>, Finding> {
+pub fn maintenance(model: &Model, destination: &mut Destination) -> Result<Option<String>, Finding> {
     let tables: Vec<_> = model.needing_maintenance().into_iter().map(|id| Securable::of(model, id)).collect();
     let template = embedded!("sql/maintenance/external_tables.sql.tera");
-    (!tables.is_empty()).then(|| folder.render(template, &context! {tables})).transpose()
+    (!tables.is_empty()).then(|| destination.render(template, &context! {tables})).transpose()
 }
