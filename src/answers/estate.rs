@@ -36,17 +36,15 @@ fn bindings_of(roots: &[RootModule], model: &Model) -> Bindings {
             "external_location" => Kind::Location,
             _ => Kind::Credential,
         };
+        let written = body.get("securable_name").or(body.get("catalog_name"));
+        let is_unknown = written.is_some_and(|name| name.as_unknown().is_some());
         let name = field(body, "securable_name").or_else(|| field(body, "catalog_name"));
         let Some((name, workspace)) = name.zip(field(body, "workspace_id")) else { continue };
         let binding = (workspace.value, walk::text(body, "binding_type") == "BINDING_TYPE_READ_ONLY");
         match model.find(&Name::new(kind, [name.as_str()])) {
             Some(id) => bindings.entry(id).or_default().extend([binding]),
             // Its securable is not known offline, so it may be any.
-            None if body
-                .get("securable_name")
-                .or(body.get("catalog_name"))
-                .is_some_and(|name| name.as_unknown().is_some()) =>
-            {
+            None if is_unknown => {
                 let of_kind = bindings.iter_mut().filter(|(id, _)| model[**id].kind.namespace() == kind);
                 of_kind.for_each(|(_, all)| all.extend([binding.clone()]));
             }

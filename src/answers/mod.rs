@@ -2,6 +2,7 @@
 
 mod estate;
 pub mod estimate;
+mod job;
 pub mod rows;
 mod table;
 mod usable;

@@ -104,6 +104,11 @@ impl<'a> Usable<'a> {
         self.name == name || self.key == name || self.deployed_name == Some(name)
     }
 
+    /// As the last step of a `via`.
+    pub fn permission_in_words(&self, user: &User) -> String {
+        format!("{} on {} {}", user.level, self.kind, self.name)
+    }
+
     /// Whether [`Self::users`] is the whole list.
     pub fn knows_users(&self) -> bool {
         match self.body.get("permissions") {

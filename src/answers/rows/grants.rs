@@ -1,35 +1,31 @@
-//! `list grants`: as they are written, or all that one principal can reach and launch.
+//! `list grants`: owners, grants and permissions as they are written.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::jobs::RunAs;
-use super::{Head, owned, standing_in_words};
+use super::Head;
 use crate::answers::estate::Estate;
 use crate::answers::table::{Row, Table};
-use crate::answers::usable::{EVERYBODY, Usable, principals};
-use crate::policy::listing;
+use crate::answers::usable::{Usable, principals};
 use crate::project::Project;
-use crate::source::{Span, nearest};
-use crate::unity::effective::{Access, Memberships, Outcome, Reach};
-use crate::unity::{Class, Id, Principals};
+use crate::source::Span;
+use crate::unity::Id;
 
 #[derive(Default, Serialize)]
-struct GrantRow {
+pub(super) struct GrantRow {
     #[serde(flatten)]
-    head: Head,
-    kind: String,
-    principal: String,
-    privileges: Vec<String>,
-    access: Option<&'static str>,
-    via: Vec<String>,
-    masked: Vec<String>,
-    maybe_masked: Vec<String>,
-    files_via: Vec<String>,
-    workspaces: Option<Vec<String>>,
+    pub head: Head,
+    pub kind: String,
+    pub principal: String,
+    pub privileges: Vec<String>,
+    pub access: Option<&'static str>,
+    pub via: Vec<String>,
+    pub masked: Vec<String>,
+    pub maybe_masked: Vec<String>,
+    pub files_via: Vec<String>,
+    pub workspaces: Option<Vec<String>>,
 }
 
 impl Row for GrantRow {
@@ -38,7 +34,7 @@ impl Row for GrantRow {
 }
 
 impl GrantRow {
-    fn on_securable(estate: &Estate, id: Id, principal: &str, span: &Span) -> Self {
+    pub fn on_securable(estate: &Estate, id: Id, principal: &str, span: &Span) -> Self {
         let name = estate.model.name(id);
         Self {
             head: Head::new(name.dotted(), estate.target, span),
@@ -48,7 +44,7 @@ impl GrantRow {
         }
     }
 
-    fn on_compute(usable: &Usable, label: &str, level: &str, span: &Span) -> Self {
+    pub fn on_compute(usable: &Usable, label: &str, level: &str, span: &Span) -> Self {
         Self {
             head: Head::new(&usable.name, usable.target, span),
             kind: usable.kind.clone(),
@@ -60,7 +56,7 @@ impl GrantRow {
 }
 
 /// The compute of a project, target by target.
-fn compute_by_target(project: &Project) -> IndexMap<Option<&str>, Vec<Usable<'_>>> {
+pub(super) fn compute_by_target(project: &Project) -> IndexMap<Option<&str>, Vec<Usable<'_>>> {
     let mut by_target = IndexMap::<_, Vec<_>>::new();
     Usable::all(project).for_each(|usable| by_target.entry(usable.target).or_default().push(usable));
     by_target
@@ -94,150 +90,4 @@ pub fn grants(projects: &[Project]) -> Table {
         }
     }
     Table::of(rows).with_notes(notes)
-}
-
-#[derive(Default)]
-struct Review {
-    rows: Vec<GrantRow>,
-    notes: Vec<String>,
-    /// Whether the files name the principal.
-    is_named: bool,
-    /// The names by which people know all the principals in the files.
-    labels: BTreeSet<String>,
-    /// The groups with some access whose members are not listed. The principal may be in any of them.
-    unlisted_groups: BTreeSet<String>,
-}
-
-impl Review {
-    fn meet(&mut self, principals: &Principals, other: &str, principal: &str) {
-        self.is_named |= other == principal;
-        self.labels.insert(principals.label(other).into());
-        let is_group = matches!(principals.class(other), Class::Group | Class::LocalGroup);
-        if is_group && other != principal && principals.members(other).is_none() && !EVERYBODY.contains(&other) {
-            self.unlisted_groups.insert(format!("`{other}`"));
-        }
-    }
-
-    fn add_securables(&mut self, estate: &Estate, written: &str) {
-        let (access, principals) = (Access::new(&estate.model), &estate.model.principals);
-        let principal = principals.resolve(written);
-        access.principals().into_iter().for_each(|other| self.meet(principals, other, &principal));
-        self.notes.extend(estate.gaps());
-        let mut blocked_notes = indexmap::IndexSet::new();
-        for on_one in access.reach(&principal).chunk_by(|a, b| a.securable == b.securable) {
-            let mut rows: Vec<GrantRow> = Vec::new();
-            for Reach { securable, privilege, outcome } in on_one {
-                let verdict = match outcome {
-                    Outcome::Can(verdict) => verdict,
-                    Outcome::Blocked(blocked) => {
-                        blocked_notes.insert(format!("{} on {}", blocked.lacks, estate.model.name(blocked.lacks_on)));
-                        continue;
-                    }
-                };
-                let row = GrantRow {
-                    privileges: vec![privilege.to_string()],
-                    access: Some(standing_in_words(verdict.standing)),
-                    via: access.steps(&verdict.route),
-                    masked: owned(&verdict.masked),
-                    maybe_masked: owned(&verdict.maybe_masked),
-                    files_via: verdict.files.iter().flat_map(|route| access.steps(route)).collect(),
-                    workspaces: estate.workspaces(*securable, privilege),
-                    ..GrantRow::on_securable(estate, *securable, &principal, verdict.route.span)
-                };
-                // What one grant or ownership gives shares a row.
-                let is_alike = |other: &&mut GrantRow| {
-                    (other.access, &other.via, &other.workspaces) == (row.access, &row.via, &row.workspaces)
-                };
-                match rows.iter_mut().find(is_alike) {
-                    Some(other) => {
-                        other.privileges.extend(row.privileges);
-                        other.masked.extend(row.masked);
-                        other.maybe_masked.extend(row.maybe_masked);
-                        other.files_via.extend(row.files_via);
-                    }
-                    None => rows.push(row),
-                }
-            }
-            self.rows.append(&mut rows);
-        }
-        if !blocked_notes.is_empty() {
-            let lacking = listing(&Vec::from_iter(blocked_notes), 10);
-            self.notes.push(format!("not listed: grants that do nothing without {lacking}"));
-        }
-    }
-
-    fn add_compute(&mut self, compute: &[Usable], principals: &Principals, written: &str) {
-        let principal = principals.resolve(written);
-        let (label, groups) = (principals.label(&principal), Memberships::above(principals, &principal, &EVERYBODY));
-        principals.names().for_each(|other| self.meet(principals, other, &principal));
-        for usable in compute {
-            for user in usable.users() {
-                let holder = principals.resolve(&user.principal);
-                self.meet(principals, &holder, &principal);
-                let Some(path) = groups.path(&holder) else { continue };
-                let mut via: Vec<String> = owned(&path).into_iter().rev().skip(1).collect();
-                via.push(format!("{} on {} {}", user.level, usable.kind, usable.name));
-                let row = GrantRow::on_compute(usable, label, &user.level, user.span);
-                self.rows.push(GrantRow { access: Some("holds"), via, ..row });
-            }
-            if RunAs::of(usable.body).run_as.is_some_and(|name| principals.resolve(&name) == principal) {
-                self.is_named = true;
-                let row = GrantRow::on_compute(usable, label, "RUN_AS", usable.span);
-                self.rows.push(GrantRow { access: Some("holds"), ..row });
-            }
-        }
-    }
-}
-
-/// Terraform's entitlements to create clusters with no policy, as far as the principal has them.
-fn cluster_entitlements(project: &Project, written: &str) -> Vec<GrantRow> {
-    let mut rows = Vec::new();
-    for target in &project.targets {
-        let entitled =
-            Vec::from_iter(target.deployment.principals.iter().filter(|one| !one.creates_clusters.is_empty()));
-        if entitled.is_empty() {
-            continue;
-        }
-        let principals = principals(project, target.name());
-        let principal = principals.resolve(written);
-        let groups = Memberships::above(&principals, &principal, &EVERYBODY);
-        for holder in entitled {
-            let Some(path) = groups.path(&principals.resolve(&holder.name)) else { continue };
-            rows.push(GrantRow {
-                head: Head::new("allow-cluster-create", target.name(), &holder.creates_clusters[0].span),
-                kind: "entitlement".into(),
-                principal: principals.label(&principal).into(),
-                access: Some("holds"),
-                via: owned(&path).into_iter().rev().skip(1).collect(),
-                ..GrantRow::default()
-            });
-        }
-    }
-    rows
-}
-
-/// All that a principal can reach and launch, through groups too, and what runs as it.
-pub fn reach(projects: &[Project], principal: &str) -> Result<Table> {
-    let mut review = Review::default();
-    for project in projects {
-        Estate::each(project, |estate| review.add_securables(&estate, principal));
-        for (target, compute) in compute_by_target(project) {
-            review.add_compute(&compute, &principals(project, target), principal);
-        }
-        review.rows.extend(cluster_entitlements(project, principal));
-    }
-    if !review.is_named {
-        // An empty list for a misspelt name would pass for "no access".
-        if let Some(near) = nearest(principal, review.labels.iter().map(String::as_str)) {
-            bail!(
-                "no file names `{principal}`; did you mean `{near}`? `--principal 'account users'` lists what anybody has"
-            );
-        }
-        review.notes.push(format!("no file names `{principal}`, so this is what everybody has"));
-    }
-    if !review.unlisted_groups.is_empty() {
-        let groups = listing(&Vec::from_iter(review.unlisted_groups), 10);
-        review.notes.push(format!("`{principal}` may also be in a group whose members are not listed: {groups}"));
-    }
-    Ok(Table::of(review.rows).with_notes(review.notes))
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{CostColumns, Head, estimators, rounded};
-use crate::answers::estimate::{Estimator, JobCompute, Runs, compute_of, timeout_seconds};
+use crate::answers::estimate::Estimator;
+use crate::answers::job::{JobCompute, Runs, compute_of, timeout_seconds};
 use crate::answers::table::{Row, Table};
 use crate::answers::usable::Usable;
 use crate::compute::runtime::{self, Key, Support};

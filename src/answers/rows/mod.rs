@@ -5,6 +5,7 @@ mod disabled;
 mod files;
 mod grants;
 mod jobs;
+mod reach;
 mod securable;
 mod who_can;
 
@@ -13,8 +14,9 @@ use serde::Serialize;
 pub use compute::{clusters, pipelines, policies, warehouses};
 pub use disabled::switched_off;
 pub use files::files;
-pub use grants::{grants, reach};
+pub use grants::grants;
 pub use jobs::jobs;
+pub use reach::reach;
 pub use who_can::{who_can, who_can_use};
 
 use super::estimate::{Estimate, Estimator};
@@ -23,6 +25,9 @@ use crate::cost::{Amount, Hourly};
 use crate::project::Project;
 use crate::source::Span;
 use crate::unity::effective::Standing;
+
+/// A note names at most this many of one thing.
+const NAMED_IN_A_NOTE: usize = 10;
 
 /// The columns that every row has.
 #[derive(Default, Serialize)]

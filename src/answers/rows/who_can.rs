@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::securable::{Found, Question};
-use super::{Head, owned, standing_in_words};
+use super::{Head, NAMED_IN_A_NOTE, owned, standing_in_words};
 use crate::answers::estate::Estate;
 use crate::answers::table::{Row, Table};
 use crate::answers::usable::{EVERYBODY, Usable, principals};
@@ -15,9 +15,6 @@ use crate::project::Project;
 use crate::source::nearest;
 use crate::unity::effective::{Access, Holder, Memberships, Outcome};
 use crate::unity::{Class, Id, Principals, is_placeholder};
-
-/// A note names at most this many of one thing.
-const NAMED_IN_A_NOTE: usize = 10;
 
 #[derive(Default, Serialize)]
 struct HolderRow {
@@ -143,7 +140,7 @@ impl Answer {
         for path in members.names().filter_map(|name| members.path(name)) {
             let (principal, user) = (path[0], by_name[path[path.len() - 1]]);
             let mut via = owned(&path[1..]);
-            via.push(format!("{} on {} {}", user.level, usable.kind, usable.name));
+            via.push(usable.permission_in_words(user));
             self.rows.push(HolderRow {
                 head: Head::new(principals.label(principal), usable.target, user.span),
                 object: usable.name.clone(),
