@@ -1,4 +1,4 @@
-//! The arguments of a cluster, job, pipeline or warehouse, in the names and types of the API.
+//! The arguments of a resource, in the names and types of the API.
 //!
 //! The provider writes every nested block as a list, and gives repeated ones a name in the singular.
 
@@ -46,6 +46,7 @@ pub fn is_unset(node: &Node) -> bool {
     node.is_null() || node.as_str() == Some("") || matches!(&node.value, Value::List(items) if items.is_empty())
 }
 
+/// For a cluster, job, pipeline or warehouse, or a part of one, whose types the API's table has.
 pub fn convert(node: &mut Node, of: Type) {
     match (fields::shape(of), &mut node.value) {
         (Shape::Structure(_), Value::List(blocks)) if blocks.len() == 1 => {
@@ -86,4 +87,50 @@ fn convert_field(mut entry: Entry, parent: Type) -> Option<Entry> {
         convert(&mut entry.node, of);
     }
     Some(entry)
+}
+
+/// For any other resource, whose types are not known.
+pub fn convert_untyped(resource: &mut Node) {
+    const READ_BACK: [&str; 3] = ["id", "state", "default_tags"];
+    // Only a resource that exists has an id. In any other, these names are arguments.
+    if let Some(fields) = resource.as_map_mut().filter(|fields| fields.get("id").is_some()) {
+        fields.retain(|key, _| !READ_BACK.contains(&key));
+    }
+    tidy_block(resource);
+}
+
+/// Drops what is unset, and unwraps each nested block that is the only one of its kind.
+fn tidy_block(block: &mut Node) {
+    const ALWAYS_LISTS: [&str; 2] = ["access_control", "custom_tags"];
+    let Some(fields) = block.as_map_mut() else { return };
+    fields.retain(|key, field| {
+        if is_unset(field) {
+            return false;
+        }
+        guess_type(key, field);
+        match &mut field.value {
+            // A map that is not in a list is the user's own: tags, or Spark settings.
+            Value::Map(entries) => entries.retain(|_, value| !value.is_null()),
+            Value::List(items) => {
+                items.iter_mut().for_each(tidy_block);
+                if items.len() == 1 && items[0].as_map().is_some() && !ALWAYS_LISTS.contains(&key) {
+                    *field = items.remove(0);
+                }
+            }
+            _ => {}
+        }
+        true
+    });
+}
+
+/// Turns `"30"` into a number, and `"true"` into a boolean, where the argument's name suggests that type.
+pub fn guess_type(key: &str, node: &mut Node) {
+    const NUMBERS: [&str; 9] =
+        ["_minutes", "_mins", "_workers", "_clusters", "_per_user", "_on_demand", "_percent", "_count", "volume_size"];
+    const FLAGS: [&str; 5] = ["enable_", "is_", "use_", "apply_", "serverless"];
+    match node.as_str().map(|text| (text.parse(), text.parse())) {
+        Some((Ok(number), _)) if NUMBERS.iter().any(|end| key.ends_with(end)) => node.value = Value::Int(number),
+        Some((_, Ok(flag))) if FLAGS.iter().any(|start| key.starts_with(start)) => node.value = Value::Bool(flag),
+        _ => {}
+    }
 }

@@ -134,7 +134,7 @@ fn mask(node: &mut Node, marks: &Node, hidden: &Value) {
 
 /// A state holds 0 or false for what was never set, and the provider sends neither.
 fn drop_zeroes(node: &mut Node) {
-    const MEANT: [&str; 7] = [
+    const MEANT: [&str; 8] = [
         "num_workers",
         "min_workers",
         "autotermination_minutes",
@@ -142,6 +142,8 @@ fn drop_zeroes(node: &mut Node) {
         "enable_serverless_compute",
         "jobs",
         "notebooks",
+        // The threshold of a job's health rule.
+        "value",
     ];
     match &mut node.value {
         Value::List(items) => items.iter_mut().for_each(drop_zeroes),

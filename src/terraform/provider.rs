@@ -99,7 +99,7 @@ fn as_sent(kind: &ResourceKind, mut values: Node, resources: &mut ResourcesById)
     }
     match type_of(kind) {
         Some(of) => api_names::convert(&mut values, of),
-        None => as_api(&mut values),
+        None => api_names::convert_untyped(&mut values),
     }
     note_policy_lookups(&values, resources);
     match kind {
@@ -129,7 +129,7 @@ fn policy(mut values: Node) -> Node {
     text(&values, "id").into_iter().for_each(|id| walk::set_default(&mut values, "policy_id", walk::string(id)));
     if let Some(fields) = values.as_map_mut() {
         fields.retain(|key, node| {
-            coerce(key, node);
+            api_names::guess_type(key, node);
             let is_sent = SENT.contains(&key) || DEFINITIONS.contains(&key) || key == "libraries";
             (is_sent || (key == "policy_id" && node.as_str().is_some())) && !is_unset(node)
         });
@@ -165,65 +165,6 @@ fn note_policy_lookups(node: &Node, resources: &mut ResourcesById) {
         resources.policy_lookups.insert(unknown.text.clone(), name.to_owned());
     }
     node.children().for_each(|child| note_policy_lookups(child, resources));
-}
-
-/// For a resource whose types are not known: unwraps single blocks, gives repeated ones their plural names, and drops what is unset.
-fn as_api(node: &mut Node) {
-    const REPEATED: [(&str, &str); 8] = [
-        ("task", "tasks"),
-        ("job_cluster", "job_clusters"),
-        ("cluster", "clusters"),
-        ("library", "libraries"),
-        ("cluster_mount_info", "cluster_mount_infos"),
-        ("init_scripts", "init_scripts"),
-        ("custom_tags", "custom_tags"),
-        ("access_control", "access_control"),
-    ];
-    const ONLY_FOR_TERRAFORM: [&str; 8] =
-        ["id", "cluster_id", "url", "state", "default_tags", "is_pinned", "no_wait", "idempotency_token"];
-    let is_loop = node.get("inputs").is_some();
-    match &mut node.value {
-        Value::List(items) => items.iter_mut().for_each(as_api),
-        Value::Map(fields) => {
-            // In `databricks_permissions`, `cluster_id` names the cluster that they are for.
-            let is_resource = (fields.get("id").is_some() || fields.get("spark_version").is_some())
-                && fields.get("access_control").is_none();
-            let convert = |mut entry: Entry| {
-                if is_unset(&entry.node) || (is_resource && ONLY_FOR_TERRAFORM.contains(&entry.key.as_str())) {
-                    return None;
-                }
-                coerce(&entry.key, &mut entry.node);
-                let repeated = REPEATED.iter().find(|(name, _)| entry.key == name && !is_loop);
-                // A map that is not in a list is the user's own: tags, or Spark settings.
-                if entry.node.as_map().is_none() {
-                    as_api(&mut entry.node);
-                }
-                match (repeated, &mut entry.node.value) {
-                    (_, Value::Map(entries)) => entries.retain(|_, value| !value.is_null()),
-                    (Some((_, plural)), _) => entry.key = (*plural).into(),
-                    (None, Value::List(one)) if one.len() == 1 && one[0].as_map().is_some() => {
-                        entry.node = one.remove(0)
-                    }
-                    _ => {}
-                }
-                Some(entry)
-            };
-            *fields = std::mem::take(fields).into_entries().into_iter().filter_map(convert).collect();
-        }
-        _ => {}
-    }
-}
-
-/// Terraform turns `"30"` into the number, and `"true"` into the boolean, that the provider declares.
-fn coerce(key: &str, node: &mut Node) {
-    const NUMBERS: [&str; 9] =
-        ["_minutes", "_mins", "_workers", "_clusters", "_per_user", "_on_demand", "_percent", "_count", "volume_size"];
-    let is_flag = ["enable_", "is_", "use_", "apply_", "serverless"].iter().any(|start| key.starts_with(start));
-    match node.as_str().map(|text| (text.parse(), text.parse())) {
-        Some((Ok(number), _)) if NUMBERS.iter().any(|end| key.ends_with(end)) => node.value = Value::Int(number),
-        Some((_, Ok(flag))) if is_flag => node.value = Value::Bool(flag),
-        _ => {}
-    }
 }
 
 fn with_defaults(mut spec: Node, defaults: &[(&str, i64)]) -> Node {

@@ -5,6 +5,8 @@ use brickguard::source::{Source, json as parser};
 use brickguard::terraform::{self, Side};
 use serde_json::{Value, json};
 
+use crate::sandbox::Sandbox;
+
 fn read(plan: &Value, side: Side) -> Deployment {
     let root = parser::parse(&Source::new("plan.json", plan.to_string())).unwrap().documents.remove(0);
     assert!(terraform::is_plan(&root));
@@ -99,4 +101,23 @@ fn a_state_is_read_with_its_modules_and_without_its_data_sources() {
     let objects: Vec<_> =
         read(&state, Side::After).of_kind(ResourceKind::Policy).map(|policy| policy.body.to_json()).collect();
     assert_eq!(objects, [json!({"name": "p", "definition": "{}", "policy_id": "A1"})]);
+}
+
+#[test]
+fn an_external_location_that_exists_keeps_its_url() {
+    let at = |name: &str, url: &str| json!({"id": name, "name": name, "url": url, "credential_name": "lake"});
+    let plan = plan(&[
+        change("databricks_external_location.raw", json!({"before": at("raw", "s3://b/x"), "after": at("raw", "s3://b")})),
+        change("databricks_external_location.in", json!({"before": at("in", "s3://b/y"), "after": at("in", "s3://b/y")})),
+    ]);
+    let sandbox = Sandbox::with(&[("plan.json", &plan.to_string())]);
+    sandbox.run("diff plan.json --fail-on any").exits(1).says("s3://b/x");
+    sandbox.check("--cloud aws").only("path-overlap");
+}
+
+#[test]
+fn a_health_rule_may_have_the_threshold_zero() {
+    let rule = json!({"metric": "STREAMING_BACKLOG_FILES", "op": "GREATER_THAN", "value": 0});
+    let plan = plan(&[change("databricks_job.j", json!({"after": {"health": [{"rules": [rule]}]}}))]);
+    assert_eq!(read(&plan, Side::After).resources[0].body.to_json()["health"], json!({"rules": [rule]}));
 }
