@@ -17,6 +17,9 @@ use super::{provider, remote};
 use crate::finding::{Finding, Rule};
 use crate::source::{Files, Source, Span, limits, normalize, slashed};
 
+/// What each instance of a module counts against the limit of size.
+const MODULE_BYTES: usize = 1024;
+
 pub struct Evaluator<'a> {
     pub files: &'a Files,
     /// What `file` and `templatefile` have read.
@@ -202,7 +205,9 @@ impl<'a> Evaluator<'a> {
         };
         let address = format!("{}{name}", self.instances[instance].prefix);
         match block.kind.as_str() {
-            _ if block.flag("sensitive") == Some(true) => unknown(format!("`{name}` is marked sensitive")),
+            "variable" | "output" if block.flag("sensitive") == Some(true) => {
+                unknown(format!("`{name}` is marked sensitive"))
+            }
             "variable" => self.variable(instance, block),
             "output" => match block.attributes.get("value") {
                 Some(value) => Ok(self.attribute(value, &scope)),
@@ -261,6 +266,7 @@ impl<'a> Evaluator<'a> {
             let matters = local.is_some() || remote::may_deploy_databricks(call, has_default_provider);
             let mut is_to_report = true;
             return self.repeat(call, scope, |this, key, scope| {
+                this.spend(MODULE_BYTES + address.len())?;
                 let is_deployed = matters && this.presence(&scope) != Presence::Disabled;
                 if is_deployed {
                     this.unread_calls.push(UnreadCall { address: format!("{address}{key}"), block: call, scope });
@@ -277,7 +283,7 @@ impl<'a> Evaluator<'a> {
         self.repeat(call, scope, |this, key, scope| {
             let prefix = format!("{address}{key}.");
             let presence = this.presence(&scope);
-            this.spend(1024 + prefix.len())?;
+            this.spend(MODULE_BYTES + prefix.len())?;
             this.instances.push(Instance::new(config, prefix, Some((call, scope)), presence));
             Ok(Data::Module(this.instances.len() - 1).at(&call.span))
         })

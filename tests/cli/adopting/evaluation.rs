@@ -237,3 +237,18 @@ fn a_syntax_error_that_an_editor_does_not_show_is_named() {
         assert!(findings[0].message.contains(cause), "{text:?}: {}", findings[0].message);
     }
 }
+
+#[test]
+fn a_remote_module_with_a_huge_count_ends_with_a_message() {
+    let main = "module \"m\" {\n  source = \"acme/databricks/aws\"\n  count = 1e6\n}\n";
+    let (_, findings) = load(&[("main.tf", main)]);
+    assert!(findings.iter().any(|finding| finding.message.contains("which is the limit")));
+}
+
+#[test]
+fn a_module_may_have_an_argument_called_sensitive() {
+    let inner = format!("variable \"sensitive\" {{}}\n{}", policy("jsonencode(var.sensitive)"));
+    let main = "module \"m\" {\n  source = \"./m\"\n  sensitive = true\n}\n";
+    let (deployments, _) = load(&[("main.tf", main), ("m/main.tf", &inner)]);
+    assert_eq!(deployments.iter().map(|case| definition(case).to_json()).collect::<Vec<_>>(), [json!(true)]);
+}
