@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::body::{Limit, OR_PASS_VARIABLE, choices, exclusive, is_false, known, lacks, limits, required};
 use super::job::{cron_problem, usage_policy_problems};
 use super::{Fault, Problem};
-use crate::source::{Node, Unknown, walk};
+pub use crate::model::is_serverless_pipeline as is_serverless;
+use crate::source::{Node, walk};
 
 const CHOICES: [(&str, &str); 4] = [
     ("notifications.*.alerts.*", "on-update-success on-update-failure on-update-fatal-failure on-flow-failure"),
@@ -25,16 +26,6 @@ const REQUIRED: [(&str, &str); 7] = [
 /// The Terraform provider requires these, and the API's reference does not.
 const EXPECTED: [(&str, &str); 3] =
     [("event_log", "name"), ("notifications.*", "email_recipients"), ("notifications.*", "alerts")];
-
-/// An ingestion pipeline is serverless unless it says otherwise. The error is the value that decides it.
-pub fn is_serverless(pipeline: &Node) -> Result<bool, &Unknown> {
-    match walk::given(pipeline, "serverless") {
-        Some(flag) => flag.as_unknown().map_or(Ok(flag.as_bool() == Some(true)), Err),
-        None => pipeline
-            .as_unknown()
-            .map_or(Ok(known(pipeline, "ingestion_definition").is_some() && lacks(pipeline, "clusters")), Err),
-    }
-}
 
 pub fn problems(pipeline: &Node) -> Vec<Problem> {
     let mut problems = Vec::new();

@@ -4,7 +4,7 @@
 
 use super::task::Task;
 use crate::policy::{Cluster, Kind, Policy, attribute as attr};
-use crate::source::{Node, Span, Spanned, walk};
+use crate::source::{Node, Span, Spanned, Unknown, walk};
 
 #[derive(Clone)]
 pub struct ClusterRequest {
@@ -120,13 +120,22 @@ pub(super) fn of_job(name: &str, job: &Node) -> Vec<ClusterRequest> {
     known.chain(unknown).collect()
 }
 
+/// The error is an unknown value that decides it.
+pub fn is_serverless_pipeline(pipeline: &Node) -> Result<bool, &Unknown> {
+    if let Some(flag) = walk::given(pipeline, "serverless") {
+        return flag.as_unknown().map_or(Ok(flag.as_bool() == Some(true)), Err);
+    }
+    // Databricks documents serverless compute as a requirement of managed ingestion, apart from its gateway.
+    let may_be_ingestion =
+        walk::given(pipeline, "ingestion_definition").is_some() && walk::items(pipeline, "clusters").is_empty();
+    let deciding: &[&str] = if may_be_ingestion { &["clusters", "ingestion_definition"] } else { &[] };
+    unknown_parts(pipeline, deciding).find_map(Node::as_unknown).map_or(Ok(may_be_ingestion), Err)
+}
+
 /// Each cluster of a pipeline; none if it is serverless. One that lists none gets a default cluster from the service.
 pub(super) fn of_pipeline(name: &Spanned<String>, pipeline: &Node) -> Vec<ClusterRequest> {
-    // Databricks documents serverless compute as a requirement of managed ingestion, apart from its gateway.
-    let is_managed_ingestion = walk::given(pipeline, "ingestion_definition").is_some()
-        && pipeline.get("serverless").is_none()
-        && walk::items(pipeline, "clusters").is_empty();
-    if walk::is_true(pipeline, "serverless") || is_managed_ingestion {
+    let is_serverless = is_serverless_pipeline(pipeline);
+    if matches!(is_serverless, Ok(true)) {
         return Vec::new();
     }
     let request = |label: &str, spec: &Node| {
@@ -137,9 +146,10 @@ pub(super) fn of_pipeline(name: &Spanned<String>, pipeline: &Node) -> Vec<Cluste
     let mut clusters: Vec<_> =
         listed.iter().filter(|cluster| !cluster.is_null()).map(|cluster| request(label(cluster), cluster)).collect();
     if listed.iter().all(|cluster| label(cluster) == "maintenance") {
+        let deciding: &[&str] =
+            if is_serverless.is_ok() { &["clusters"] } else { &["clusters", "serverless", "ingestion_definition"] };
         let default = walk::empty_map(&name.span);
-        clusters
-            .push(request("default", unknown_parts(pipeline, &["clusters", "serverless"]).next().unwrap_or(&default)));
+        clusters.push(request("default", unknown_parts(pipeline, deciding).next().unwrap_or(&default)));
     }
     clusters
 }

@@ -11,7 +11,7 @@ mod resource;
 mod sharing;
 mod task;
 
-pub use cluster::{ClusterRequest, PolicyLink, drop_pool_settings};
+pub use cluster::{ClusterRequest, PolicyLink, drop_pool_settings, is_serverless_pipeline};
 pub use deployment::{Deployment, Format};
 pub use ids::{Bodies, ResourcesById, id_text};
 pub use permission::{Permission, PrincipalKind};

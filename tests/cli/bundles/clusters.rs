@@ -318,3 +318,18 @@ fn a_policy_out_of_sight_does_not_answer_for_the_dbus() {
     project.write("brickguard.yml", format!("version: 1\ncloud: aws\nguardrails: {guardrails}"));
     finds_as_marked(&project, "").exits(1);
 }
+
+#[test]
+fn an_ingestion_pipeline_is_serverless_only_if_it_surely_lists_no_cluster() {
+    let text = "
+variables: {clusters: {type: complex}}
+resources:
+  pipelines:
+    managed: {name: a, tags: {team: a}, ingestion_definition: {connection_name: crm}}
+    unknown:
+      name: b
+      tags: {team: a}
+      ingestion_definition: {connection_name: crm}
+      clusters: ${var.clusters}";
+    assert_eq!(project(FOR_JOBS, text).check("").only("unchecked")["subject"], "unknown/default");
+}
