@@ -6,7 +6,7 @@ use crate::finding::{Finding, Rule, Severity};
 use crate::project::{Project, Target};
 use crate::rules::governance::judge::Judge;
 use crate::rules::{Definition, Hook};
-use crate::source::{Node, walk};
+use crate::source::{Node, Span, walk};
 use crate::unity::{Grant, privilege};
 
 pub const RULE: Definition = Definition {
@@ -25,30 +25,49 @@ fn is_everybody(name: &str) -> bool {
     ["users", "account users"].iter().any(|everybody| everybody.eq_ignore_ascii_case(name))
 }
 
-/// The entries that may name a group and a level, as bundles, Terraform and the API write them. A secret's ACL in
-/// Terraform is one entry itself.
-fn entries(body: &Node) -> impl Iterator<Item = &Node> {
-    ["permissions", "access_control", "access_control_list"]
-        .into_iter()
-        .flat_map(|list| walk::items(body, list))
-        .chain([body])
+/// A permission that lets everybody change something.
+struct BroadEntry<'a> {
+    group: &'a str,
+    level: &'a str,
+    /// Where the group is named.
+    span: &'a Span,
+}
+
+impl BroadEntry<'_> {
+    fn finding(&self, what: &str) -> Finding {
+        let Self { group, level, span } = *self;
+        let finding = Finding::new(Rule::BroadAccess, span, format!("everybody (`{group}`) has {level} on {what}"));
+        finding.attribute("permissions").about(group).about(level).help(HELP)
+    }
+}
+
+/// Reads permissions as bundles, Terraform and the API write them. A secret's ACL in Terraform is one entry itself.
+fn broad_entries(body: &Node) -> impl Iterator<Item = BroadEntry<'_>> {
+    let lists = ["permissions", "access_control", "access_control_list"];
+    lists.into_iter().flat_map(|list| walk::items(body, list)).chain([body]).filter_map(|entry| {
+        let first = |fields: &[&str]| fields.iter().find_map(|field| walk::given(entry, field));
+        let principal = first(&["group_name", "principal"])?;
+        let (group, level) = (principal.as_str()?, first(&["level", "permission_level", "permission"])?.as_str()?);
+        (is_everybody(group) && LEVELS.contains(&level)).then_some(BroadEntry { group, level, span: &principal.span })
+    })
 }
 
 fn check_permissions(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
-    // A bundle's own permissions come first: each resource gets a copy, and they are reported once.
-    let of_bundle = target.deployment.settings.iter().map(|settings| ("", settings));
-    let mut seen = FxHashSet::default();
-    for (subject, body) in of_bundle.chain(target.resources().map(|resource| (resource.key.as_str(), &resource.body))) {
-        for entry in entries(body) {
-            let first = |fields: &[&str]| fields.iter().find_map(|field| walk::given(entry, field));
-            let Some(group) = first(&["group_name", "principal"]) else { continue };
-            let level = first(&["level", "permission_level", "permission"]).and_then(Node::as_str).unwrap_or_default();
-            let name = group.as_str().unwrap_or_default();
-            if is_everybody(name) && LEVELS.contains(&level) && seen.insert(&group.span) {
-                let what = if subject.is_empty() { "all that the bundle deploys" } else { "this resource" };
-                let finding =
-                    Finding::new(Rule::BroadAccess, &group.span, format!("everybody (`{name}`) has {level} on {what}"));
-                findings.push(finding.subject(subject).attribute("permissions").about(name).about(level).help(HELP));
+    // Each resource gets a copy of the bundle's own permissions, which are reported once.
+    let mut of_bundle = FxHashSet::default();
+    for entry in target.deployment.settings.iter().flat_map(broad_entries) {
+        of_bundle.insert(entry.span);
+        findings.push(entry.finding("all that the bundle deploys"));
+    }
+    // One line can serve several resources, through a variable or `for_each`. Excusing one must not hide the others.
+    let mut of_resources = FxHashSet::default();
+    for resource in target.resources() {
+        for entry in broad_entries(&resource.body) {
+            // A `databricks_permissions` comes after the resource that it was put on.
+            let is_copy = of_bundle.contains(entry.span) || resource.is_attached && of_resources.contains(entry.span);
+            if !is_copy {
+                of_resources.insert(entry.span);
+                findings.push(entry.finding("this resource").subject(resource.key.as_str()));
             }
         }
     }

@@ -75,6 +75,15 @@ GRANT MODIFY ON SCHEMA shop.sales TO engineers;";
 }
 
 #[test]
+fn a_baseline_for_one_resource_does_not_excuse_another_that_names_everybody_by_the_same_variable() {
+    let job = |key: &str| format!("    {key}: {{permissions: [{{group_name: '${{var.group}}', level: CAN_MANAGE}}]}}\n");
+    let project = bundle(&format!("variables: {{group: {{default: users}}}}\nresources:\n  jobs:\n{}", job("a")));
+    project.run("check --write-baseline baseline.json");
+    project.edit("databricks.yml", &job("a"), &(job("a") + &job("b")));
+    assert_eq!(of_rule(&project.check("--baseline baseline.json"), "broad-access"), ["warning b:3"]);
+}
+
+#[test]
 fn a_secret_is_found_wherever_it_stands_and_no_output_shows_it() {
     let token = format!("dapi{}", "5ec2e7".repeat(6).split_at(32).0);
     let project = bundle(&format!(
