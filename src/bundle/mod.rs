@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 pub use load::is_fragment;
 use log::Log;
 pub use presets::DEVELOPMENT_PREFIX;
-pub use validate::{GIT_REFERENCES, NO_GIT_REFERENCE};
+pub use validate::{GIT_REFERENCES, NO_GIT_REFERENCE, names_one_identity};
 
 use crate::finding::Finding;
 use crate::model::Deployment;
@@ -44,13 +44,16 @@ pub struct Options {
 }
 
 pub const ENVIRONMENT_PREFIX: &str = "BUNDLE_VAR_";
+/// Terraform's variables are read from the environment together with a bundle's.
+pub const TERRAFORM_PREFIX: &str = "TF_VAR_";
 
 impl Options {
     /// With the variables of this process.
     pub fn with_environment(target: Option<String>, vars: Vec<(String, String)>) -> Self {
         let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let environment =
-            all.filter(|(name, _)| name.starts_with(ENVIRONMENT_PREFIX) || name.starts_with("TF_VAR_")).collect();
+        let environment = all
+            .filter(|(name, _)| name.starts_with(ENVIRONMENT_PREFIX) || name.starts_with(TERRAFORM_PREFIX))
+            .collect();
         Self { target, vars, environment }
     }
 

@@ -8,8 +8,6 @@ use super::syntax::{Attribute, Block};
 use super::value::{Data, Fields, Val};
 use crate::source::Files;
 
-pub const ENVIRONMENT_PREFIX: &str = "TF_VAR_";
-
 /// The values that `text_of` has for the module's variables.
 pub fn values(root: &Config, files: &Files, text_of: impl Fn(&str) -> Option<String>) -> Fields {
     let field = |(_, variable): (_, &Block)| {

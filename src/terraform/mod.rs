@@ -3,6 +3,7 @@
 mod api_names;
 mod cases;
 mod config;
+mod deployment;
 mod eval;
 mod functions;
 mod given;
@@ -17,7 +18,7 @@ mod placeholder;
 mod plan;
 mod principals;
 mod provider;
-mod providers;
+mod provider_blocks;
 mod remote;
 mod resources;
 mod roots;
@@ -41,7 +42,7 @@ use crate::source::Value;
 
 const USE_THE_PLAN: &str = "check the plan instead: `terraform show -json PLAN > plan.json`";
 
-fn unknown(text: &str, reason: &str) -> Value {
+fn unknown_value(text: &str, reason: &str) -> Value {
     Value::unknown(text, with_remedy(reason))
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::{self, Config, Configs, identity};
-use super::instance::{self, Presence};
+use super::instance::{Instance, Presence};
 use super::placeholder::placeholder;
 use super::scope::Scope;
 use super::syntax::{Block, Piece};
@@ -35,18 +35,21 @@ pub struct Evaluator<'a> {
     pub findings: Vec<Finding>,
     /// The values of the root module's variables, from `.tfvars` files.
     pub inputs: Fields,
+    /// How deep the evaluation has recursed.
     pub depth: usize,
-    pub resources: Vec<instance::Instance>,
+    /// The instances of resources and data sources that were evaluated so far.
+    pub resources: Vec<Instance>,
     /// Each instance of a module whose files are not here, and which may deploy Databricks resources.
     pub unread_calls: Vec<UnreadCall<'a>>,
     configs: &'a Configs,
-    pub instances: Vec<Instance<'a>>,
+    /// The root module comes first. A [`Scope`] names one by its position.
+    pub instances: Vec<ModuleInstance<'a>>,
     /// The copies among them, by their original and their switches.
     pub switched_on: FxHashMap<(usize, BTreeSet<String>), usize>,
     spent: usize,
 }
 
-pub struct Instance<'a> {
+pub struct ModuleInstance<'a> {
     pub config: &'a Config,
     /// What stands before the addresses inside it, such as `module.team["a"].`.
     pub prefix: String,
@@ -70,7 +73,7 @@ pub struct SwitchedOn {
     pub switches: BTreeSet<String>,
 }
 
-impl<'a> Instance<'a> {
+impl<'a> ModuleInstance<'a> {
     fn new(config: &'a Config, prefix: String, call: Option<(&'a Block, Scope)>, presence: Presence) -> Self {
         Self { config, prefix, call, values: FxHashMap::default(), presence, switched_on: None }
     }
@@ -82,7 +85,7 @@ impl<'a> Instance<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(root: &'a Config, configs: &'a Configs, files: &'a Files) -> Self {
-        let instance = Instance::new(root, String::new(), None, Presence::Certain);
+        let instance = ModuleInstance::new(root, String::new(), None, Presence::Certain);
         Self {
             files,
             sources: FxHashMap::default(),
@@ -122,9 +125,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Every instance of the resources that are checked, in this module and those below it.
-    pub fn resources(&mut self) -> Vec<instance::Instance> {
+    pub fn evaluate_resources(&mut self) -> Vec<Instance> {
         let mut at = 0;
-        while let Some(&Instance { config, .. }) = self.instances.get(at) {
+        while let Some(&ModuleInstance { config, .. }) = self.instances.get(at) {
             if self.instances[at].switched_on.is_some() {
                 at += 1;
                 continue;
@@ -264,28 +267,40 @@ impl<'a> Evaluator<'a> {
             let root = self.instances[0].config;
             let has_default_provider = root.providers.iter().any(|block| !block.attributes.contains_key("alias"));
             let matters = local.is_some() || remote::may_deploy_databricks(call, has_default_provider);
-            let mut is_to_report = true;
-            return self.repeat(call, scope, |this, key, scope| {
-                this.spend(MODULE_BYTES + address.len())?;
-                let is_deployed = matters && this.presence(&scope) != Presence::Disabled;
-                if is_deployed {
-                    this.unread_calls.push(UnreadCall { address: format!("{address}{key}"), block: call, scope });
-                }
-                if is_deployed && std::mem::take(&mut is_to_report) {
-                    let message = format!("`{address}` {problem}, so what it deploys is not checked");
-                    let finding = Finding::new(Rule::Unchecked, &call.span, message);
-                    this.findings.push(finding.subject(address).help(super::USE_THE_PLAN));
-                }
-                let outputs = Val::unknown(address, format!("`{address}` {problem}"), &call.span);
-                Ok(outputs.with_pattern(&placeholder(&format!("{address}{key}"))))
-            });
+            return self.unread_module(call, address, scope, problem, matters);
         };
         self.repeat(call, scope, |this, key, scope| {
             let prefix = format!("{address}{key}.");
             let presence = this.presence(&scope);
             this.spend(MODULE_BYTES + prefix.len())?;
-            this.instances.push(Instance::new(config, prefix, Some((call, scope)), presence));
+            this.instances.push(ModuleInstance::new(config, prefix, Some((call, scope)), presence));
             Ok(Data::Module(this.instances.len() - 1).at(&call.span))
+        })
+    }
+
+    /// A call that cannot be followed, because of `problem`. Its outputs are unknown. It is reported if it `matters`.
+    fn unread_module(
+        &mut self,
+        call: &'a Block,
+        address: &str,
+        scope: &Scope,
+        problem: &str,
+        matters: bool,
+    ) -> Evaluated {
+        let mut is_to_report = true;
+        self.repeat(call, scope, |this, key, scope| {
+            this.spend(MODULE_BYTES + address.len())?;
+            let is_deployed = matters && this.presence(&scope) != Presence::Disabled;
+            if is_deployed {
+                this.unread_calls.push(UnreadCall { address: format!("{address}{key}"), block: call, scope });
+            }
+            if is_deployed && std::mem::take(&mut is_to_report) {
+                let message = format!("`{address}` {problem}, so what it deploys is not checked");
+                let finding = Finding::new(Rule::Unchecked, &call.span, message);
+                this.findings.push(finding.subject(address).help(super::USE_THE_PLAN));
+            }
+            let outputs = Val::unknown(address, format!("`{address}` {problem}"), &call.span);
+            Ok(outputs.with_pattern(&placeholder(&format!("{address}{key}"))))
         })
     }
 }

@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 
 use super::cases::{Case, automatic_rank};
 use super::config::{Config, Configs};
-use super::given::ENVIRONMENT_PREFIX;
+use super::deployment::assemble;
 use super::instance::{Instance, Presence};
 use super::modules::Evaluator;
-use super::provider;
+use crate::bundle::TERRAFORM_PREFIX;
 use crate::finding::{Finding, Rule};
 use crate::model::{Deployment, Format, Resource};
 use crate::policy::{DEFINITIONS, Document, FAMILY};
@@ -60,7 +60,7 @@ impl Outcome {
     pub fn add_case(&mut self, root: &Config, configs: &Configs, files: &Files, case: Case, is_deployed: bool) -> bool {
         let mut evaluator = Evaluator::new(root, configs, files);
         evaluator.inputs = case.inputs;
-        let mut instances = evaluator.resources();
+        let mut instances = evaluator.evaluate_resources();
         self.note_included(&evaluator, &instances);
         let has_parts = builds_policies_from_parts(&evaluator, &instances);
         if has_parts {
@@ -73,7 +73,7 @@ impl Outcome {
             target: case.name.clone(),
             host: host.clone(),
             provider_cloud,
-            ..provider::deployment(Format::Terraform, &root.directory, instances)
+            ..assemble(Format::Terraform, &root.directory, instances)
         };
         if !disabled.is_empty() {
             self.disabled.push((deployment(Vec::new()), disabled));
@@ -86,7 +86,7 @@ impl Outcome {
             self.loaded.deployments.push(deployment(instances));
         }
         let used = case.from_environment.iter().filter(|name| evaluator.has_used_variable(name));
-        self.loaded.from_environment.extend(used.map(|name| format!("{ENVIRONMENT_PREFIX}{name}")));
+        self.loaded.from_environment.extend(used.map(|name| format!("{TERRAFORM_PREFIX}{name}")));
         for (name, (span, _)) in evaluator.inputs.iter().filter(|(name, _)| evaluator.has_used_variable(name)) {
             if automatic_rank(&span.source.path).is_some() {
                 self.loaded.overriding_files.entry(span.source.path.clone()).or_default().insert(name.to_string());
@@ -161,8 +161,7 @@ impl Outcome {
             for (case, mut instances) in disabled {
                 instances.retain(|instance| accounted_for.insert(instance.address.span.clone()));
                 if !instances.is_empty() {
-                    let Deployment { resources, principals, .. } =
-                        provider::deployment(case.format, &case.path, instances);
+                    let Deployment { resources, principals, .. } = assemble(case.format, &case.path, instances);
                     all.disabled.push(Deployment { resources, principals, ..case });
                 }
             }
@@ -211,7 +210,7 @@ fn add_files<'a>(node: &'a Node, paths: &mut FxHashSet<&'a Path>) {
 }
 
 /// The finding for a resource that holds grants which no rule reads.
-pub fn not_judged(instance: &Instance) -> Option<Finding> {
+fn not_judged(instance: &Instance) -> Option<Finding> {
     if instance.kind != "databricks_sql_permissions" {
         return None;
     }

@@ -55,7 +55,7 @@ impl Val {
     pub fn node_with_patterns(&self) -> Node {
         let value = match &self.data {
             Data::Unknown(unknown) if !super::instance::is_id(&unknown.text) => {
-                crate::terraform::unknown(&self.as_pattern(), &unknown.reason)
+                super::unknown_value(&self.as_pattern(), &unknown.reason)
             }
             Data::Seq(_, items) => Value::List(items.iter().map(Self::node_with_patterns).collect()),
             Data::Map(_, fields) | Data::Resource(fields) => {
@@ -66,7 +66,7 @@ impl Val {
                 });
                 Value::Map(entries.collect())
             }
-            _ => return self.node(false),
+            _ => return self.node(),
         };
         Node::new(value, self.span.clone())
     }

@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         self.resources.push(Instance {
             kind: kind.into(),
             address: Spanned::new(&address, span),
-            values: if provider::is_compute(kind) { arguments.node(false) } else { arguments.node_with_patterns() },
+            values: if provider::is_compute(kind) { arguments.node() } else { arguments.node_with_patterns() },
             is_lookup,
             presence: self.presence(scope),
             provider,

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::cases::{self, Cases, Given, VariablesFile, automatic_rank};
 use super::config::{Config, Configs, identity};
-use super::given::{self, ENVIRONMENT_PREFIX};
+use super::given;
 use super::graph::{Callers, Graph, Module, is_example_of};
 use super::outcome::{Loaded, Outcome};
 use super::parse::SizeBudget;
 use super::terragrunt::{self, Unit};
+use crate::bundle::TERRAFORM_PREFIX;
 use crate::finding::Finding;
 use crate::parallel;
 use crate::source::{Files, Text, absolute, normalize, path_from};
@@ -38,6 +39,7 @@ pub fn load(inputs: &Inputs, files: &Files, findings: &mut Vec<Finding>) -> Load
     let mut graph = Graph::default();
     graph.add_files(found.iter(), &modules_of_units(true), true, files);
     graph.add_files(inputs.around.iter(), &modules_of_units(false), false, files);
+    // The modules that may deploy something of Databricks, themselves or through a call.
     let ours: Vec<usize> =
         (0..graph.0.len()).filter(|&at| graph.may_reach(at).any(|module| module.mentions_databricks)).collect();
     let may_be_ours = |unit: &&Unit| unit.mentions_databricks || !unit.is_remote && !ours.is_empty();
@@ -160,9 +162,8 @@ impl Roots<'_> {
         let has_found = self.graph.may_reach(at).any(|inner| inner.is_found);
         // A module that is called may be applied as a root too.
         let is_named_alone = module.is_found && !callers.any_found && units.is_empty();
-        if is_called && !is_named_alone && inside.is_empty() && units.is_empty()
-            || !has_found && !shared.clone().any(|file| file.is_found)
-        {
+        let may_be_root = !is_called || is_named_alone || !inside.is_empty() || !units.is_empty();
+        if !may_be_root || !has_found && !shared.clone().any(|file| file.is_found) {
             return None;
         }
         let modules = self.graph.reach(at).into_iter().filter_map(|inner| self.graph.0.get_index(inner));
@@ -171,24 +172,14 @@ impl Roots<'_> {
         let configs: Configs = modules.map(read).collect();
         let root = configs.get(self.graph.0.get_index(at)?.0)?;
         let shared: Vec<_> = shared.filter(|file| file.goes_with(root) || file.is_found && budget.is_full()).collect();
+        // Only now that the root is parsed is it known which shared files are for it.
         if !has_found && !shared.iter().any(|file| file.is_found) {
             return None;
         }
 
         let mut outcome = Outcome::default();
         outcome.problems.extend(configs.values().flat_map(|config| config.problems.clone()));
-        let mut variables = Vec::new();
-        let paths =
-            inside.iter().map(|path| (path, false)).chain(shared.iter().map(|file| (&file.path, file.is_of_module)));
-        for (path, is_of_another) in paths {
-            if budget.is_full() {
-                break;
-            }
-            match cases::read(path, self.files, &mut budget) {
-                Ok(values) => variables.push(VariablesFile { path, values, is_of_another }),
-                Err(problem) => outcome.problems.push(problem),
-            }
-        }
+        let variables = self.read_variables(inside, &shared, &mut budget, &mut outcome.problems);
         // With a file missing, the rest would only raise false alarms.
         if outcome.problems.iter().any(Finding::is_error) {
             outcome.loaded.files.extend(outcome.problems.iter().map(|problem| problem.span.source.path.clone()));
@@ -197,6 +188,7 @@ impl Roots<'_> {
         }
         let given = self.given(root);
         let cases = Cases::new(root, &variables, &given, self.inputs.base);
+        // Each case comes with whether it is deployed, or only tries the module's defaults.
         let mut of_units = Vec::new();
         for unit in units {
             let values =
@@ -232,8 +224,31 @@ impl Roots<'_> {
         Some(outcome)
     }
 
+    /// The `.tfvars` files in or below a root module, and then those that it shares with others.
+    fn read_variables<'p>(
+        &self,
+        inside: &'p [PathBuf],
+        shared: &[&'p SharedFile],
+        budget: &mut SizeBudget,
+        problems: &mut Vec<Finding>,
+    ) -> Vec<VariablesFile<'p>> {
+        let mut variables = Vec::new();
+        let paths =
+            inside.iter().map(|path| (path, false)).chain(shared.iter().map(|&file| (&file.path, file.is_of_module)));
+        for (path, is_of_another) in paths {
+            if budget.is_full() {
+                break;
+            }
+            match cases::read(path, self.files, budget) {
+                Ok(values) => variables.push(VariablesFile { path, values, is_of_another }),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        variables
+    }
+
     fn given(&self, root: &Config) -> Given {
-        let in_environment = |name: &str| self.inputs.environment.get(&format!("{ENVIRONMENT_PREFIX}{name}")).cloned();
+        let in_environment = |name: &str| self.inputs.environment.get(&format!("{TERRAFORM_PREFIX}{name}")).cloned();
         let in_flags = |name: &str| self.inputs.vars.iter().rfind(|(key, _)| key == name).map(|(_, text)| text.clone());
         Given {
             environment: given::values(root, self.files, in_environment),

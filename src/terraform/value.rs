@@ -136,7 +136,7 @@ impl Val {
     /// The same unknown map, of which these entries are known, or none.
     pub fn with_known_part(mut self, part: Option<&Val>) -> Self {
         if let Data::Unknown(whole) = &self.data {
-            let known_part = part.map(|part| part.node(false));
+            let known_part = part.map(|part| part.node());
             self.data = Data::Unknown(Arc::new(Unknown { known_part, ..Unknown::new(&whole.text, &whole.reason) }));
             self.weight += part.map_or(0, |part| part.weight);
             self.depth = part.map_or(0, |part| part.depth);
@@ -256,7 +256,7 @@ impl Val {
 
     /// What `jsonencode` gives, which escapes as Go does.
     pub fn json(&self) -> Evaluated<String> {
-        let text = self.wholly_known()?.node(false).to_json().to_string();
+        let text = self.wholly_known()?.node().to_json().to_string();
         let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", c as u32));
         Ok(['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(text, escape))
     }
@@ -280,26 +280,24 @@ impl Val {
         map.entries().iter().map(field).collect()
     }
 
-    /// With `decode`, JSON text comes out as what it encodes.
-    pub fn node(&self, decode: bool) -> Node {
-        if decode && let Some(decoded) = &self.decoded {
-            return decoded.node(false);
-        }
+    /// The value as the rules see it. A policy's definition comes out as what its JSON text encodes.
+    pub fn node(&self) -> Node {
         let value = match &self.data {
             Data::Null => Value::Null,
             Data::Bool(flag) => Value::Bool(*flag),
             Data::Number(n) if n.fract() == 0.0 => Value::Int(*n as i64),
             Data::Number(n) => Value::Float(*n),
             Data::Str(text) => Value::Str((**text).into()),
-            Data::Seq(_, items) => Value::List(items.iter().map(|item| item.node(false)).collect()),
+            Data::Seq(_, items) => Value::List(items.iter().map(|item| item.node()).collect()),
             Data::Map(_, fields) | Data::Resource(fields) => {
                 let entry = |(key, (span, val)): (&Text, &(Span, Val))| {
                     let holds_json = matches!(self.data, Data::Resource(_)) && DEFINITIONS.contains(&&**key);
-                    Entry { key: key.clone(), key_span: span.clone(), node: val.node(holds_json) }
+                    let decoded = val.decoded.as_deref().filter(|_| holds_json);
+                    Entry { key: key.clone(), key_span: span.clone(), node: decoded.unwrap_or(val).node() }
                 };
                 Value::Map(fields.iter().map(entry).collect())
             }
-            Data::Module(_) => super::unknown(self.span.text(), "it takes a whole module as a value"),
+            Data::Module(_) => super::unknown_value(self.span.text(), "it takes a whole module as a value"),
             Data::Unknown(why) => {
                 let known_part = why.known_part.clone();
                 Value::Unknown(Arc::new(Unknown {

@@ -107,8 +107,14 @@ fn a_state_is_read_with_its_modules_and_without_its_data_sources() {
 fn an_external_location_that_exists_keeps_its_url() {
     let at = |name: &str, url: &str| json!({"id": name, "name": name, "url": url, "credential_name": "lake"});
     let plan = plan(&[
-        change("databricks_external_location.raw", json!({"before": at("raw", "s3://b/x"), "after": at("raw", "s3://b")})),
-        change("databricks_external_location.in", json!({"before": at("in", "s3://b/y"), "after": at("in", "s3://b/y")})),
+        change(
+            "databricks_external_location.raw",
+            json!({"before": at("raw", "s3://b/x"), "after": at("raw", "s3://b")}),
+        ),
+        change(
+            "databricks_external_location.in",
+            json!({"before": at("in", "s3://b/y"), "after": at("in", "s3://b/y")}),
+        ),
     ]);
     let sandbox = Sandbox::with(&[("plan.json", &plan.to_string())]);
     sandbox.run("diff plan.json --fail-on any").exits(1).says("s3://b/x");

@@ -76,7 +76,8 @@ GRANT MODIFY ON SCHEMA shop.sales TO engineers;";
 
 #[test]
 fn a_baseline_for_one_resource_does_not_excuse_another_that_names_everybody_by_the_same_variable() {
-    let job = |key: &str| format!("    {key}: {{permissions: [{{group_name: '${{var.group}}', level: CAN_MANAGE}}]}}\n");
+    let job =
+        |key: &str| format!("    {key}: {{permissions: [{{group_name: '${{var.group}}', level: CAN_MANAGE}}]}}\n");
     let project = bundle(&format!("variables: {{group: {{default: users}}}}\nresources:\n  jobs:\n{}", job("a")));
     project.run("check --write-baseline baseline.json");
     project.edit("databricks.yml", &job("a"), &(job("a") + &job("b")));

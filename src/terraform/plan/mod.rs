@@ -1,14 +1,15 @@
 //! The JSON that `terraform show -json` prints for a plan or a state.
 
-use rustc_hash::FxHashMap;
+mod configuration;
 
 use super::instance::{Instance, Presence, Provider, id_of};
-use super::{config, principals, provider, unity_catalog};
+use super::{config, deployment, principals, provider, unity_catalog};
 use crate::export::text;
 use crate::finding::{Finding, Rule, Severity};
 use crate::model::{Deployment, Format};
 use crate::policy::DEFINITIONS;
-use crate::source::{Entry, Node, Spanned, Value, json, limits, walk};
+use crate::source::{Entry, Node, Spanned, Value, json, walk};
+use configuration::{Configuration, Configured};
 
 /// A state has only one side, which answers for both.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,9 +35,8 @@ pub fn plan(root: &Node, side: Side) -> Deployment {
     let mut resources = Vec::new();
     match root.get("resource_changes") {
         Some(changes) => {
-            let mut written = Written::default();
-            root.get("configuration").into_iter().for_each(|configuration| index(configuration, "", &mut written));
-            resources.extend(changes.items().iter().filter_map(|change| changed(root, &written, change, side)));
+            let configuration = Configuration::of(root);
+            resources.extend(changes.items().iter().filter_map(|change| changed(change, configuration.as_ref(), side)));
             // What was looked up is no change, and is only in the state.
             let mut existing = Vec::new();
             root.at(&["prior_state", "values", "root_module"])
@@ -51,7 +51,7 @@ pub fn plan(root: &Node, side: Side) -> Deployment {
             module.into_iter().for_each(|module| stored(module, &mut resources));
         }
     }
-    let mut deployment = provider::deployment(Format::Plan, &root.span.source.path, resources);
+    let mut deployment = deployment::assemble(Format::Plan, &root.span.source.path, resources);
     let providers = walk::entries(root, "configuration.provider_config").iter();
     let mut clouds = providers.filter_map(|provider| config::cloud_of_provider(walk::text(&provider.node, "name")));
     deployment.provider_cloud = clouds.next().filter(|first| clouds.all(|other| other == *first));
@@ -67,6 +67,7 @@ fn stored(module: &Node, resources: &mut Vec<Instance>) {
     listed("child_modules").iter().for_each(|child| stored(child, resources));
 }
 
+/// `header` holds the address and the type, and `sensitive` marks some of the `values`.
 fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<Instance> {
     let kind = text(header, "type").filter(|kind| provider::reads(kind))?;
     let is_lookup = text(header, "mode").as_deref() == Some("data");
@@ -86,14 +87,14 @@ fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<In
     Some(Instance { kind, address, values, is_lookup, presence: Presence::Certain, provider })
 }
 
-fn changed(root: &Node, written: &Written, header: &Node, side: Side) -> Option<Instance> {
+fn changed(header: &Node, configuration: Option<&Configuration>, side: Side) -> Option<Instance> {
     let change = header.get("change")?;
     let before = || resource(header, change.get("before")?, change.get("before_sensitive"));
     if side == Side::Before {
         return before();
     }
     let mut after = resource(header, change.get("after")?, change.get("after_sensitive"))?;
-    let configured = Configured::of(root, written, header);
+    let configured = configuration.and_then(|configuration| configuration.find(header));
     if let Some(name) = configured.as_ref().and_then(|place| text(place.resource, "provider_config_key")) {
         after.provider.name = name;
     }
@@ -226,86 +227,5 @@ fn refresh_definition(before: &Node, after: &mut Node) {
     if let Some(fields) = after.as_map_mut() {
         fields.remove(merged);
         refreshed.into_iter().for_each(|definition| fields.insert(Entry::new(merged, definition)));
-    }
-}
-
-/// A resource in the plan's `configuration`, which tells what its unknown values refer to.
-#[derive(Clone)]
-struct Configured<'a> {
-    /// From the root down: each module's address prefix, and its call (for the root, the configuration itself).
-    modules: Vec<(String, &'a Node)>,
-    resource: &'a Node,
-    expressions: &'a Node,
-}
-
-fn body(call: &Node) -> Option<&Node> {
-    call.get("module").or(call.get("root_module"))
-}
-
-/// Each resource's configuration, by the names of the module calls above it and its own, as in `outer/inner/TYPE.NAME`.
-type Written<'a> = FxHashMap<String, &'a Node>;
-
-fn index<'a>(call: &'a Node, prefix: &str, written: &mut Written<'a>) {
-    let part = |key| body(call)?.get(key);
-    let named = |each: &'a Node| Some((format!("{prefix}{}", text(each, "address")?), each));
-    written.extend(part("resources").into_iter().flat_map(Node::items).filter_map(named));
-    for inner in part("module_calls").into_iter().flat_map(Node::entries) {
-        index(&inner.node, &format!("{prefix}{}/", inner.key), written);
-    }
-}
-
-/// Splits an address at the dots outside its quoted keys.
-fn steps(address: &str) -> Vec<&str> {
-    let mut quoted = false;
-    let is_break = |c| {
-        quoted ^= c == '"';
-        c == '.' && !quoted
-    };
-    address.split(is_break).collect()
-}
-
-impl<'a> Configured<'a> {
-    fn of(root: &'a Node, written: &Written<'a>, header: &Node) -> Option<Self> {
-        let configuration = root.get("configuration")?;
-        let mut place =
-            Self { modules: vec![(String::new(), configuration)], resource: configuration, expressions: configuration };
-        let mut address = String::new();
-        for instance in steps(&text(header, "module_address").unwrap_or_default()).into_iter().skip(1).step_by(2) {
-            place.enter(instance)?;
-            address.extend([instance.split('[').next()?, "/"]);
-        }
-        address += &format!("{}.{}", text(header, "type")?, text(header, "name")?);
-        let resource = written.get(&address)?;
-        Some(Self { resource, expressions: resource.get("expressions")?, ..place })
-    }
-
-    fn enter(&mut self, instance: &str) -> Option<()> {
-        let (prefix, call) = self.modules.last()?;
-        let inner = body(call)?.at(&["module_calls", instance.split('[').next()?])?;
-        self.modules.push((format!("{prefix}module.{instance}."), inner));
-        Some(())
-    }
-
-    /// The address of the one resource that an expression refers to, through variables and outputs.
-    fn target(&self, expression: &Node, depth: usize) -> Option<String> {
-        // Terraform lists a reference, then each shorter form of it.
-        let references: Vec<_> = expression.get("references")?.items().iter().filter_map(Node::as_str).collect();
-        let first = references.first().filter(|first| references.iter().all(|other| first.starts_with(other)))?;
-        if depth >= limits::NESTING {
-            return None;
-        }
-        let mut place = self.clone();
-        let next = match steps(first)[..] {
-            ["var", name] => place.modules.pop()?.1.at(&["expressions", name])?,
-            ["module", instance, output] => {
-                place.enter(instance)?;
-                body(place.modules.last()?.1)?.at(&["outputs", output, "expression"])?
-            }
-            [kind, name, "id" | "policy_id" | "application_id"] => {
-                return Some(format!("{}{kind}.{name}", self.modules.last()?.0));
-            }
-            _ => return None,
-        };
-        place.target(next, depth + 1)
     }
 }
