@@ -32,23 +32,20 @@ impl Coercion<'_> {
             "resources.SqlWarehouse" => Some((self.path.len(), Severity::Warning)),
             _ => outer,
         };
-        if let Err(expected) = self.convert(node, fields::shape(of))
-            && node.as_str().and_then(reference::whole).is_none()
-        {
+        // A reference that is left over may yet turn out to fit.
+        let misfit =
+            self.convert(node, fields::shape(of)).err().filter(|_| node.as_str().and_then(reference::whole).is_none());
+        if let Some(expected) = misfit {
             let name = self.path.last().cloned().unwrap_or_default();
             let message =
                 format!("`{name}` takes {expected}, so the Databricks CLI drops this, which is {}", node.kind());
             let finding = invalid(&node.span, message);
-            self.report(
-                if node.is_null() { finding.severity(Severity::Warning) } else { finding },
-                &name,
-                matches!(fields::shape(of), Shape::List(_) | Shape::Map(_) | Shape::Structure(_)),
-            );
-            self.compute = outer;
-            return false;
+            let finding = if node.is_null() { finding.severity(Severity::Warning) } else { finding };
+            let drops_a_part = matches!(fields::shape(of), Shape::List(_) | Shape::Map(_) | Shape::Structure(_));
+            self.report(finding, &name, drops_a_part);
         }
         self.compute = outer;
-        true
+        misfit.is_none()
     }
 
     /// The error says what was expected.
@@ -105,10 +102,11 @@ impl Coercion<'_> {
         self.path.pop();
     }
 
+    /// `meant` is the field that was probably meant. `drops_a_part` is true if a whole list or map is lost.
     fn report(&mut self, mut finding: Finding, meant: &str, drops_a_part: bool) {
-        let resource = self.path.iter().position(|key| key == "resources").and_then(|at| self.path.get(at + 2));
+        let start = self.path.iter().position(|key| key == "resources");
+        let [section, resource] = [1, 2].map(|steps| self.path.get(start? + steps));
         finding.subject = resource.map(Text::to_string).unwrap_or_default();
-        let section = self.path.iter().position(|key| key == "resources").and_then(|at| self.path.get(at + 1));
         let is_in_job_or_pipeline =
             resource.is_some() && section.is_some_and(|key| key == "jobs" || key == "pipelines");
         match self.compute {

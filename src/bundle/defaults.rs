@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::model::drop_pool_settings;
+use crate::model::{PrincipalKind, drop_pool_settings};
 use crate::policy::DEFINITIONS;
 use crate::source::{Node, Value, walk};
 
@@ -114,7 +114,7 @@ pub fn fill(settings: &Node, resources: &mut Node) {
 /// The bundle's permissions go to each resource that does not name the same principal itself.
 fn share_permissions(shared: &[Node], resources: &mut Node) {
     fn principal(permission: &Node) -> [&str; 3] {
-        ["user_name", "group_name", "service_principal_name"].map(|key| walk::text(permission, key))
+        PrincipalKind::ALL.map(|kind| walk::text(permission, kind.field()))
     }
     for (kind, view, run) in LEVELS {
         let translate = |permission: &Node| {

@@ -46,34 +46,9 @@ pub fn from_root(path: &Path, files: &Files, log: &mut Log) -> Option<Bundle> {
     let patterns = walk::items(&root, "include").to_vec();
     loader.absorb(root);
     let mut seen: FxHashSet<_> = roots.into_iter().chain([path]).collect();
-    let top = boundary(&loader.bundle.directory).filter(|top| top.join(".git").exists());
+    let repository = boundary(&loader.bundle.directory).filter(|top| top.join(".git").exists());
     for pattern in &patterns {
-        let paths = matches(&loader.bundle.directory, pattern, files).unwrap_or_else(|error| {
-            loader.give_up_on(error);
-            Vec::new()
-        });
-        let is_outside = |path: &PathBuf| leaves_by_link(path) || top.as_ref().is_some_and(|top| escapes(path, top));
-        let (outside, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_outside);
-        if !outside.is_empty() {
-            let message = "this includes files outside the repository, which were not read";
-            loader.give_up_on(
-                Finding::new(Rule::Unchecked, &pattern.span, message).help("copy them into the repository"),
-            );
-        }
-        let is_data = |path: &PathBuf| {
-            path.extension().is_some_and(|end| ["yml", "yaml", "json"].iter().any(|known| end == *known))
-        };
-        let (data, others): (Vec<_>, Vec<_>) =
-            paths.into_iter().filter(|path| seen.insert(path.clone())).partition(is_data);
-        for path in others {
-            let message = format!("this includes {}, which is neither YAML nor JSON", path.display());
-            loader.log.refuse(invalid(&pattern.span, message).help("end the pattern in `.yml`"));
-        }
-        let read = |path: &PathBuf| match files.read(path) {
-            Ok(source) => parsed(&source),
-            Err(error) => (Arc::clone(&error.span.source), Err(error)),
-        };
-        parallel::map(&data, read).into_iter().for_each(|file| loader.include(file));
+        loader.include_matches(pattern, repository.as_deref(), &mut seen, files);
     }
     Some(loader.finish())
 }
@@ -180,6 +155,42 @@ impl<'a> Loader<'a> {
             file.as_map_mut()?.insert(section);
         }
         Some(file)
+    }
+
+    /// Includes the files that one entry of `include` names, unless they are `seen` or lie outside the `repository`.
+    fn include_matches(
+        &mut self,
+        pattern: &Node,
+        repository: Option<&Path>,
+        seen: &mut FxHashSet<PathBuf>,
+        files: &Files,
+    ) {
+        let paths = matches(&self.bundle.directory, pattern, files).unwrap_or_else(|error| {
+            self.give_up_on(error);
+            Vec::new()
+        });
+        let is_outside = |path: &PathBuf| leaves_by_link(path) || repository.is_some_and(|top| escapes(path, top));
+        let (outside, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_outside);
+        if !outside.is_empty() {
+            let message = "this includes files outside the repository, which were not read";
+            self.give_up_on(
+                Finding::new(Rule::Unchecked, &pattern.span, message).help("copy them into the repository"),
+            );
+        }
+        let is_data = |path: &PathBuf| {
+            path.extension().is_some_and(|end| ["yml", "yaml", "json"].iter().any(|known| end == *known))
+        };
+        let (data, others): (Vec<_>, Vec<_>) =
+            paths.into_iter().filter(|path| seen.insert(path.clone())).partition(is_data);
+        for path in others {
+            let message = format!("this includes {}, which is neither YAML nor JSON", path.display());
+            self.log.refuse(invalid(&pattern.span, message).help("end the pattern in `.yml`"));
+        }
+        let read = |path: &PathBuf| match files.read(path) {
+            Ok(source) => parsed(&source),
+            Err(error) => (Arc::clone(&error.span.source), Err(error)),
+        };
+        parallel::map(&data, read).into_iter().for_each(|file| self.include(file));
     }
 
     fn include(&mut self, file: File) {

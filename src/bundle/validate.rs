@@ -108,7 +108,7 @@ fn settings(tree: &Node, log: &mut Log) {
         });
     }
     if let Some(run_as) = tree.get("run_as").filter(|run_as| run_as.as_str().is_none())
-        && run_as.entries().iter().filter(|identity| walk::given(run_as, &identity.key).is_some()).count() != 1
+        && !names_one_identity(run_as)
     {
         log.refuse(invalid(&run_as.span, "`run_as` must name exactly one identity").about("run_as"));
     }
@@ -120,6 +120,11 @@ fn settings(tree: &Node, log: &mut Log) {
             }
         });
     }
+}
+
+/// The CLI asks this of the bundle's own `run_as`.
+pub fn names_one_identity(run_as: &Node) -> bool {
+    run_as.entries().iter().filter(|identity| walk::given(run_as, &identity.key).is_some()).count() == 1
 }
 
 /// What the deployment engine, and the versions of the CLI that the bundle allows, cannot deploy.

@@ -57,6 +57,11 @@ pub fn present<'f>(node: &Node, fields: &[&'f str]) -> Vec<&'f str> {
     fields.iter().copied().filter(|field| known(node, field).is_some()).collect()
 }
 
+/// A problem at this path, if it has a known value.
+pub fn if_set(fault: Fault, node: &Node, path: &str, message: &str, help: &str) -> Option<Problem> {
+    Some(Problem::new(fault, &known(node, path)?.span, path, message).help(help))
+}
+
 /// A problem at the second of these fields, if more than one is set.
 pub fn exclusive(fault: Fault, node: &Node, fields: &[&str]) -> Option<Problem> {
     let [first, second, ..] = present(node, fields)[..] else { return None };

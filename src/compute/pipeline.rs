@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Limit, OR_PASS_VARIABLE, choices, exclusive, is_false, known, lacks, limits, required};
+use super::body::{Limit, OR_PASS_VARIABLE, choices, exclusive, if_set, is_false, known, lacks, limits, required};
 use super::job::{cron_problem, usage_policy_problems};
 use super::{Fault, Problem};
 pub use crate::model::is_serverless_pipeline as is_serverless;
@@ -39,18 +39,51 @@ pub fn problems(pipeline: &Node) -> Vec<Problem> {
     if let Some(cron) = known(pipeline, "trigger.cron.quartz_cron_schedule") {
         problems.extend(cron.as_str().and_then(|text| cron_problem(text, &cron.span)));
     }
-    let is_connector = !lacks(pipeline, "ingestion_definition") || !lacks(pipeline, "gateway_definition");
+    destination(pipeline, &mut problems);
+    compute(pipeline, &mut problems);
+    libraries(pipeline, &mut problems);
+    labels(pipeline, &mut problems);
+    usage_policy_problems(pipeline, &mut problems);
+    problems
+}
+
+/// A connector has no source code, and names its destinations in its definition.
+fn is_connector(pipeline: &Node) -> bool {
+    !lacks(pipeline, "ingestion_definition") || !lacks(pipeline, "gateway_definition")
+}
+
+/// Where its tables go.
+fn destination(pipeline: &Node, problems: &mut Vec<Problem>) {
     problems.extend(exclusive(Fault::PipelineConflict, pipeline, &["schema", "target"]));
     problems.extend(exclusive(Fault::CatalogAndStorage, pipeline, &["catalog", "storage"]));
-    let mut report = |fault, path: &str, message: &str, help: &str| {
-        if let Some(value) = known(pipeline, path) {
-            problems.push(Problem::new(fault, &value.span, path, message).help(help));
+    let mut report =
+        |fault, path: &str, message: &str, help: &str| problems.extend(if_set(fault, pipeline, path, message, help));
+    for (fault, field) in [(Fault::DottedTarget, "target"), (Fault::PipelineDoubtful, "schema")] {
+        let name = walk::text(pipeline, field);
+        // A template's `<your schema>` is for its user to replace.
+        if name.contains(['.', '/', ' ']) && !name.starts_with('<') {
+            let help = "name the catalog in `catalog`, and only the schema here";
+            report(fault, field, &format!("`{field}` is the name of one schema, with no dot, slash or space"), help);
         }
-    };
+    }
+    if lacks(pipeline, "schema") && lacks(pipeline, "target") && !is_connector(pipeline) {
+        report(
+            Fault::PipelineDoubtful,
+            "catalog",
+            "the pipeline has a catalog, and neither `schema` nor `target`",
+            "add `schema`",
+        );
+    }
+}
+
+/// What serverless or classic compute rules out.
+fn compute(pipeline: &Node, problems: &mut Vec<Problem>) {
+    let mut report =
+        |fault, path: &str, message: &str, help: &str| problems.extend(if_set(fault, pipeline, path, message, help));
     if walk::is_true(pipeline, "serverless") {
         let help = "remove them, or set `serverless: false`";
         report(Fault::ServerlessClusters, "clusters", "a serverless pipeline cannot have `clusters`", help);
-        if lacks(pipeline, "catalog") && !is_connector {
+        if lacks(pipeline, "catalog") && !is_connector(pipeline) {
             let help = format!("add one; {OR_PASS_VARIABLE}");
             report(Fault::ServerlessCatalog, "serverless", "a serverless pipeline needs a `catalog`", &help);
         }
@@ -69,28 +102,9 @@ pub fn problems(pipeline: &Node) -> Vec<Problem> {
         let message = "a usage policy applies only to a serverless pipeline";
         report(Fault::PipelineDoubtful, "budget_policy_id", message, "remove it, or set `serverless: true`");
     }
-    for (fault, field) in [(Fault::DottedTarget, "target"), (Fault::PipelineDoubtful, "schema")] {
-        let name = walk::text(pipeline, field);
-        // A template's `<your schema>` is for its user to replace.
-        if name.contains(['.', '/', ' ']) && !name.starts_with('<') {
-            let help = "name the catalog in `catalog`, and only the schema here";
-            report(fault, field, &format!("`{field}` is the name of one schema, with no dot, slash or space"), help);
-        }
-    }
-    if lacks(pipeline, "schema") && lacks(pipeline, "target") && !is_connector {
-        report(
-            Fault::PipelineDoubtful,
-            "catalog",
-            "the pipeline has a catalog, and neither `schema` nor `target`",
-            "add `schema`",
-        );
-    }
-    if lacks(pipeline, "libraries") && !is_connector {
-        let problem =
-            Problem::new(Fault::PipelineEmpty, &pipeline.span, "libraries", "the pipeline has no source code");
-        problems.push(problem.help("list its files or notebooks under `libraries`"));
-    }
-    libraries(pipeline, &mut problems);
+}
+
+fn labels(pipeline: &Node, problems: &mut Vec<Problem>) {
     let mut labels = FxHashSet::default();
     for cluster in walk::items(pipeline, "clusters").iter().filter(|cluster| cluster.as_map().is_some()) {
         let label = if lacks(cluster, "label") { "default" } else { walk::text(cluster, "label") };
@@ -99,8 +113,6 @@ pub fn problems(pipeline: &Node) -> Vec<Problem> {
             problems.push(Problem::new(Fault::PipelineDoubtful, &cluster.span, "clusters.label", message).about(label));
         }
     }
-    usage_policy_problems(pipeline, &mut problems);
-    problems
 }
 
 fn ingestion(pipeline: &Node, problems: &mut Vec<Problem>) {
@@ -119,6 +131,11 @@ fn ingestion(pipeline: &Node, problems: &mut Vec<Problem>) {
 }
 
 fn libraries(pipeline: &Node, problems: &mut Vec<Problem>) {
+    if lacks(pipeline, "libraries") && !is_connector(pipeline) {
+        let problem =
+            Problem::new(Fault::PipelineEmpty, &pipeline.span, "libraries", "the pipeline has no source code");
+        problems.push(problem.help("list its files or notebooks under `libraries`"));
+    }
     let first = |kind| walk::items(pipeline, "libraries").iter().find_map(|library| known(library, kind));
     if let (Some(glob), Some(_)) = (first("glob"), first("notebook").or(first("file"))) {
         let message = "a `glob` library cannot stand beside `notebook` or `file` ones";

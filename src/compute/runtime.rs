@@ -169,6 +169,17 @@ impl<'a> Key<'a> {
         Variant::ALL.into_iter().find(|variant| variant.infix() == infix)
     }
 
+    /// The variant to offer in its place: one for the same work, with no Photon or ARM in its name.
+    pub fn basic_variant(self) -> Variant {
+        if self.has("gpu") {
+            Variant::GpuMl
+        } else if self.has("ml") {
+            Variant::CpuMl
+        } else {
+            Variant::Plain
+        }
+    }
+
     /// The key of another variant of the same runtime.
     pub fn with_variant(self, variant: Variant) -> String {
         let scala = self.scala.map(|scala| format!("-scala{scala}")).unwrap_or_default();

@@ -85,6 +85,10 @@ impl Deployment {
         self.resources.iter().map(Arc::as_ref).filter(move |resource| resource.kind == kind)
     }
 
+    pub fn pools(&self) -> impl Iterator<Item = &Resource> {
+        ResourceKind::pools().into_iter().flat_map(|kind| self.of_kind(kind))
+    }
+
     /// All-purpose clusters, and the clusters of jobs and pipelines.
     pub fn clusters(&self) -> impl Iterator<Item = &ClusterRequest> {
         self.resources.iter().flat_map(|resource| &resource.clusters)

@@ -2,11 +2,11 @@
 
 mod path;
 
-use super::job::{self, MOST_JOB_CLUSTERS};
+use super::job::{self, job_is_serverless, task_is_serverless};
 use super::pipeline;
 use super::schedule::is_scheduled;
 use crate::finding::Finding;
-use crate::model::{Resource, ResourceKind, Task, TaskCompute};
+use crate::model::{Resource, ResourceKind, Task};
 use crate::policy::{Condition, Element, GuardedKind, ResourceGuardrail, Scalar, Values};
 use crate::source::{Node, Span, Unknown, Value, secrets, walk};
 use path::{Reached, SCHEDULED, SERVERLESS};
@@ -80,34 +80,6 @@ impl<'a> Guarded<'a> {
             _ => Vec::new(),
         }
     }
-}
-
-fn task_is_serverless<'a>(task: Task<'a>, job: &Node) -> Result<bool, &'a Unknown> {
-    let is_serverless = match task.compute() {
-        TaskCompute::Serverless => true,
-        // A job cluster may name serverless compute in the place of a `new_cluster`.
-        TaskCompute::JobCluster(key) => {
-            walk::items(job, "job_clusters").iter().take(MOST_JOB_CLUSTERS).any(|cluster| {
-                walk::given(cluster, "serverless_compute_id").is_some()
-                    && key.as_str() == Some(walk::text(cluster, "job_cluster_key"))
-            })
-        }
-        _ => false,
-    };
-    task.body.as_unknown().map_or(Ok(is_serverless), Err)
-}
-
-/// Whether some task runs on serverless compute. The error is a part of the job that may hold such a task.
-pub fn job_is_serverless(job: &Node) -> Result<bool, &Unknown> {
-    let mut answer = job.get("tasks").unwrap_or(job).as_unknown().map_or(Ok(false), Err);
-    for task in Task::of_job(job) {
-        match task_is_serverless(task, job) {
-            Ok(true) => return Ok(true),
-            Ok(false) => {}
-            unknown => answer = unknown,
-        }
-    }
-    answer
 }
 
 impl Condition {

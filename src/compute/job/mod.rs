@@ -2,24 +2,28 @@
 
 mod graph;
 mod keyed;
+mod neighbours;
+mod paths;
 mod references;
 mod serverless;
+mod steering;
 mod task;
 mod triggers;
 
 pub use graph::job_cycle;
-pub(super) use serverless::usage_policy_problems;
-pub use task::problems_with_neighbours;
+pub use neighbours::problems_with_neighbours;
+pub use serverless::job_is_serverless;
+pub(super) use serverless::{task_is_serverless, usage_policy_problems};
 pub use triggers::cron_problem;
 
-use super::body::{Limit, choices, exclusive, is_placeholder, is_uuid, known, lacks, limits, required};
+use super::body::{Limit, choices, exclusive, if_set, is_placeholder, is_uuid, known, lacks, limits, required};
 use super::{Fault, Problem};
 use crate::bundle::{GIT_REFERENCES, NO_GIT_REFERENCE};
 use crate::model::{Task, TaskCompute};
 use crate::source::{Entry, Node, did_you_mean, walk};
 
-pub const MOST_JOB_CLUSTERS: usize = 100;
-const MOST_TASKS: usize = 1000;
+const MOST_JOB_CLUSTERS: usize = 100;
+pub const MOST_TASKS: usize = 1000;
 const LIMITS: [(&str, Limit); 11] = [
     ("tasks", Limit::Items(MOST_TASKS)),
     ("trigger.job_completion.jobs", Limit::Items(10)),
@@ -105,11 +109,8 @@ pub fn is_one_task(job: &Node) -> bool {
 
 /// Jobs of the 2.0 API, and one-time runs, which have `run_name` for `name`.
 fn older_forms(job: &Node, has_local_paths: bool, problems: &mut Vec<Problem>) {
-    let mut report = |fault, path: &str, message: &str, help: &str| {
-        if let Some(value) = known(job, path) {
-            problems.push(Problem::new(fault, &value.span, path, message).help(help));
-        }
-    };
+    let mut report =
+        |fault, path: &str, message: &str, help: &str| problems.extend(if_set(fault, job, path, message, help));
     if known(job, "run_name").is_some() && lacks(job, "name") {
         let help = "give each task a `new_cluster`, or create a job";
         report(Fault::SharedClusterInRun, "job_clusters", "a one-time run cannot have `job_clusters`", help);

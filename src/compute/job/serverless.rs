@@ -1,11 +1,40 @@
-//! Environments, and what serverless compute does not take.
+//! Which tasks run on serverless compute, their environments, and what that compute does not take.
 
+use super::MOST_JOB_CLUSTERS;
 use crate::compute::body::{exclusive, is_uuid, known, lacks, number};
 use crate::compute::{Fault, Problem};
 use crate::model::{Task, TaskCompute};
-use crate::source::{Node, walk};
+use crate::source::{Node, Unknown, walk};
 
 const WEEK: f64 = 7.0 * 24.0 * 60.0 * 60.0;
+
+pub fn task_is_serverless<'a>(task: Task<'a>, job: &Node) -> Result<bool, &'a Unknown> {
+    let is_serverless = match task.compute() {
+        TaskCompute::Serverless => true,
+        // A job cluster may name serverless compute in the place of a `new_cluster`.
+        TaskCompute::JobCluster(key) => {
+            walk::items(job, "job_clusters").iter().take(MOST_JOB_CLUSTERS).any(|cluster| {
+                walk::given(cluster, "serverless_compute_id").is_some()
+                    && key.as_str() == Some(walk::text(cluster, "job_cluster_key"))
+            })
+        }
+        _ => false,
+    };
+    task.body.as_unknown().map_or(Ok(is_serverless), Err)
+}
+
+/// Whether some task runs on serverless compute. The error is a part of the job that may hold such a task.
+pub fn job_is_serverless(job: &Node) -> Result<bool, &Unknown> {
+    let mut answer = job.get("tasks").unwrap_or(job).as_unknown().map_or(Ok(false), Err);
+    for task in Task::of_job(job) {
+        match task_is_serverless(task, job) {
+            Ok(true) => return Ok(true),
+            Ok(false) => {}
+            unknown => answer = unknown,
+        }
+    }
+    answer
+}
 
 pub fn check(job: &Node, problems: &mut Vec<Problem>) {
     for environment in walk::items(job, "environments").iter().filter(|environment| environment.as_map().is_some()) {

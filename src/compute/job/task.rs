@@ -1,9 +1,9 @@
 //! The settings of one task.
 
-use super::{in_task, serverless, webhook_ids};
+use super::{paths, serverless, steering, webhook_ids};
 use crate::compute::body::{Limit, choices, exclusive, is_placeholder, known, lacks, limits, number, required};
 use crate::compute::{Fault, Problem, library};
-use crate::model::{ResourceKind, Task};
+use crate::model::Task;
 use crate::source::{Node, walk};
 
 const LIMITS: [(&str, Limit); 4] = [
@@ -66,7 +66,7 @@ pub fn problems(task: Task, job: &Node, has_local_paths: bool) -> Vec<Problem> {
         problems.push(problem.help("use letters, digits, `_` and `-`"));
     }
     work(body, job, has_local_paths, &mut problems);
-    steering(body, job, &mut problems);
+    steering::check(body, job, &mut problems);
     webhook_ids(body, &mut problems);
     problems.extend(serverless::check_task(task));
     problems
@@ -120,7 +120,7 @@ pub fn work(body: &Node, job: &Node, has_local_paths: bool, problems: &mut Vec<P
     }
     library::check(body, problems);
     conflicts(body, problems);
-    paths(body, job, has_local_paths, problems);
+    paths::check(body, job, has_local_paths, problems);
 }
 
 /// Fields of one type of task that rule each other out, or need each other.
@@ -146,175 +146,4 @@ fn conflicts(body: &Node, problems: &mut Vec<Problem>) {
     {
         problems.push(Problem::new(Fault::TaskDoubtful, &id.span, "run_job_task.job_id", "no job has the id 0"));
     }
-}
-
-/// Loops and conditions only steer other tasks, and a continuous job retries by itself.
-fn steering(body: &Node, job: &Node, problems: &mut Vec<Problem>) {
-    let mut report = |fault, path: &str, message: &str, help: &str| {
-        if let Some(value) = known(body, path) {
-            problems.push(Problem::new(fault, &value.span, path, message).help(help));
-        }
-    };
-    let has_retries = number(body, "max_retries").is_some_and(|retries| retries != 0.0);
-    if has_retries && known(body, "for_each_task").is_some() {
-        report(
-            Fault::LoopRetries,
-            "max_retries",
-            "a `for_each_task` takes no retries",
-            "move them to the task inside it",
-        );
-    } else if has_retries && known(body, "condition_task").is_some() {
-        report(Fault::TaskDoubtful, "max_retries", "a condition takes no retries", "remove `max_retries`");
-    } else if has_retries && known(job, "continuous").is_some() {
-        report(
-            Fault::TaskDoubtful,
-            "max_retries",
-            "a continuous job takes no retries",
-            "use `continuous.task_retry_mode`",
-        );
-    }
-    if known(job, "continuous").is_some() {
-        report(Fault::TaskDoubtful, "depends_on", "a continuous job may not take dependencies", "");
-    }
-    if known(body, "condition_task").is_some() {
-        for path in
-            ["email_notifications.on_failure", "email_notifications.on_success", "webhook_notifications.on_failure"]
-        {
-            report(Fault::TaskDoubtful, path, "a condition takes no notifications", "set them on the job");
-        }
-    }
-    if known(body, "for_each_task").is_some() {
-        report(
-            Fault::TaskDoubtful,
-            "libraries",
-            "a `for_each_task` takes no libraries",
-            "move them to the task inside it",
-        );
-    }
-    if ["ALL_FAILED", "AT_LEAST_ONE_FAILED"].contains(&walk::text(body, "run_if")) && lacks(body, "depends_on") {
-        report(
-            Fault::TaskDoubtful,
-            "run_if",
-            "`run_if` waits for a failure, and the task depends on nothing",
-            "add `depends_on`",
-        );
-    }
-    if known(body, "for_each_task").is_some() && !has_retries {
-        let is_set = |path: &&str| number(body, path) > Some(0.0) || walk::is_true(body, path);
-        for path in ["min_retry_interval_millis", "retry_on_timeout"].into_iter().filter(is_set) {
-            report(Fault::TaskDoubtful, path, "a `for_each_task` takes no retries", "move this to the task inside it");
-        }
-    }
-    let help = "let the inner task run another job that has the second loop";
-    report(Fault::NestedLoop, "for_each_task.task.for_each_task", "a `for_each_task` cannot hold another", help);
-    if !are_loop_inputs(walk::text(body, "for_each_task.inputs")) {
-        let message = "`inputs` must be a JSON array, either of plain values or of objects";
-        report(Fault::LoopInputs, "for_each_task.inputs", message, "JSON puts double quotes around text");
-    }
-    let inputs = walk::text(body, "for_each_task.inputs");
-    if let Some(place) = walk::given(body, "for_each_task.inputs")
-        && inputs.starts_with('[')
-        && ["{{job.", "{{tasks."].iter().any(|start| inputs.contains(start))
-    {
-        let message = "`inputs` is either one reference or a list with none inside";
-        problems.push(Problem::new(Fault::ReferenceDoubtful, &place.span, "for_each_task.inputs", message));
-    }
-    limits(Fault::LoopInputs, body, &[("for_each_task.inputs", Limit::Characters(5000))], problems);
-    limits(Fault::LoopConcurrency, body, &[("for_each_task.concurrency", Limit::Number(0..=100))], problems);
-}
-
-fn are_loop_inputs(text: &str) -> bool {
-    use serde_json::Value as Json;
-    // A dynamic reference is replaced when the job runs.
-    if text.is_empty() || is_placeholder(text) {
-        return true;
-    }
-    let is_plain = |item: &Json| item.is_string() || item.is_number() || item.is_boolean();
-    serde_json::from_str::<Vec<Json>>(text)
-        .is_ok_and(|items| items.iter().all(is_plain) || items.iter().all(Json::is_object))
-}
-
-fn paths(body: &Node, job: &Node, has_local_paths: bool, problems: &mut Vec<Problem>) {
-    for (parent, field) in
-        [("notebook_task", "notebook_path"), ("spark_python_task", "python_file"), ("sql_task.file", "path")]
-    {
-        let Some(settings) = known(body, parent) else { continue };
-        let Some(place) = known(settings, field) else { continue };
-        let Some(path) = place.as_str() else { continue };
-        let attribute = format!("{parent}.{field}");
-        let mut report = |fault, message: &str, help: &str| {
-            problems.push(Problem::new(fault, &place.span, &attribute, message).help(help))
-        };
-        let is_absolute = path.starts_with('/');
-        let in_workspace = "set `source: WORKSPACE`, or give the path from the root of the repository";
-        match walk::text(settings, "source") {
-            "GIT" if lacks(job, "git_source") => {
-                report(Fault::GitSource, "the source is GIT, and the job has no `git_source`", "")
-            }
-            "GIT" if is_absolute => report(Fault::TaskPath, "a path in Git must be relative", in_workspace),
-            "" if is_absolute
-                // The API looks for a Python file in the workspace by default, and the CLI makes Git the default.
-                && (parent != "spark_python_task" || has_local_paths)
-                && known(job, "git_source").is_some()
-                && lacks(settings, "source") =>
-            {
-                report(
-                    // The CLI is known to send `source: GIT` for a bundle.
-                    if has_local_paths { Fault::TaskPath } else { Fault::TaskDoubtful },
-                    "with a `git_source` the path is looked for in Git, and must be relative",
-                    in_workspace,
-                );
-            }
-            // The CLI rewrites no path in a job that has a `git_source`.
-            source
-                if !is_absolute && !path.contains(':') && (!has_local_paths || known(job, "git_source").is_some()) =>
-            {
-                let is_in_workspace = source == "WORKSPACE" || (lacks(settings, "source") && lacks(job, "git_source"));
-                if is_in_workspace {
-                    report(Fault::TaskPath, "a path in the workspace must start with `/`", "");
-                } else if parent == "spark_python_task"
-                    && !has_local_paths
-                    && lacks(settings, "source")
-                    && known(job, "git_source").is_some()
-                {
-                    let message = "a Python file is looked for in the workspace, even in a job with a `git_source`";
-                    report(Fault::TaskPath, message, "set `source: GIT`");
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-/// The problems of the warehouses and pipelines that a job's tasks use. `find` gives the body of one from its id.
-pub fn problems_with_neighbours<'a>(
-    job: &Node,
-    find: impl Fn(ResourceKind, &Node) -> Option<&'a Node>,
-) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for task in Task::of_job(job) {
-        for path in ["notebook_task.warehouse_id", "dbt_task.warehouse_id"] {
-            if let Some(id) = walk::given(task.body, path)
-                && find(ResourceKind::Warehouse, id)
-                    .is_some_and(|warehouse| walk::text(warehouse, "warehouse_type") == "CLASSIC")
-            {
-                let problem = Problem::new(
-                    Fault::ClassicWarehouse,
-                    &id.span,
-                    path,
-                    "the warehouse is CLASSIC, which this task cannot use",
-                );
-                problems.push(in_task(problem.help("use a pro or serverless warehouse"), task));
-            }
-        }
-        let path = "pipeline_task.pipeline_id";
-        if let Some(id) = walk::given(task.body, path)
-            && find(ResourceKind::Pipeline, id).is_some_and(|pipeline| walk::is_true(pipeline, "continuous"))
-            && lacks(job, "continuous")
-        {
-            let message = "the pipeline is continuous, and a task needs a triggered one";
-            problems.push(in_task(Problem::new(Fault::TaskDoubtful, &id.span, path, message), task));
-        }
-    }
-    problems
 }

@@ -1,6 +1,6 @@
 //! Schedules and triggers.
 
-use crate::compute::body::{Limit, choices, exclusive, is_placeholder, known, limits, required};
+use crate::compute::body::{Limit, choices, exclusive, is_placeholder, known, limits, number, required};
 use crate::compute::schedule::{Cron, Timing};
 use crate::compute::{Fault, Problem};
 use crate::finding::Help;
@@ -10,8 +10,7 @@ const CRON: &str = "quartz_cron_expression";
 const ZONE: &str = "timezone_id";
 const SOURCES: [&str; 7] =
     ["periodic", "schedule", "continuous", "file_arrival", "table_update", "model", "job_completion"];
-const WAITS: [(&str, Limit); 2] =
-    [("min_time_between_triggers_seconds", Limit::AtLeast(60)), ("wait_after_last_change_seconds", Limit::AtLeast(60))];
+const WAITS: [&str; 2] = ["min_time_between_triggers_seconds", "wait_after_last_change_seconds"];
 
 pub fn check(job: &Node, problems: &mut Vec<Problem>) {
     problems.extend(exclusive(Fault::SeveralTriggers, job, &["schedule", "trigger", "continuous", "triggers"]));
@@ -56,12 +55,10 @@ pub fn check(job: &Node, problems: &mut Vec<Problem>) {
 }
 
 fn event(settings: &Node, problems: &mut Vec<Problem>) {
-    let before = problems.len();
-    limits(Fault::JobLimit, settings, &WAITS, problems);
     // The clients leave a 0 out.
-    let is_zero = |problem: &Problem| known(settings, &problem.attribute).and_then(Node::as_f64) == Some(0.0);
-    let found = problems.split_off(before);
-    problems.extend(found.into_iter().filter(|problem| !is_zero(problem)));
+    for wait in WAITS.into_iter().filter(|wait| number(settings, wait) != Some(0.0)) {
+        limits(Fault::JobLimit, settings, &[(wait, Limit::AtLeast(60))], problems);
+    }
     if let Some(url) = known(settings, "url")
         && let Some(text) = url.as_str()
     {

@@ -2,6 +2,7 @@
 
 use super::refusals;
 use crate::compute::cluster::{Candidate, Governed};
+use crate::compute::job::MOST_TASKS;
 use crate::compute::startable::{self, Verdict};
 use crate::compute::{Fault, Problem, pool};
 use crate::finding::{Finding, Rule, Severity};
@@ -26,15 +27,12 @@ pub const RULE: Definition = Definition {
     ],
 };
 
-/// Databricks refuses a job with more tasks.
-const MOST_TASKS: usize = 1000;
-
 fn check_resource(check: &ResourceCheck, findings: &mut Vec<Finding>) {
     refusals::report(check, Rule::ClusterInvalid, Vec::new(), findings);
 }
 
 fn check_pools(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
-    for resource in ResourceKind::pools().into_iter().flat_map(|kind| target.deployment.of_kind(kind)) {
+    for resource in target.deployment.pools() {
         let found =
             pool::problems(&resource.body).into_iter().map(|problem| problem.into_finding(Rule::ClusterInvalid));
         findings.extend(found.map(|finding| finding.subject(resource.key.as_str())));

@@ -1,7 +1,6 @@
 //! `idle-pool`
 
 use crate::finding::{Finding, Rule};
-use crate::model::ResourceKind;
 use crate::project::{Project, Target};
 use crate::rules::input::unchecked::unknown_value;
 use crate::rules::{Definition, Hook};
@@ -18,7 +17,7 @@ pub const RULE: Definition = Definition {
 const MIN_IDLE: &str = "min_idle_instances";
 
 fn check_target(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
-    for pool in ResourceKind::pools().into_iter().flat_map(|kind| target.deployment.of_kind(kind)) {
+    for pool in target.deployment.pools() {
         let Some(least) = walk::given(&pool.body, MIN_IDLE) else { continue };
         let count = least.scalar_text().and_then(|text| text.parse::<f64>().ok()).unwrap_or_default();
         if let Some(unknown) = least.as_unknown() {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::bundle::names_one_identity;
 use crate::compute::{Fault, Problem, Scope, fields, permission_problems, terraform_permission_problem};
 use crate::finding::{Finding, Rule, Severity};
 use crate::model::{Format, ResourceKind};
@@ -20,9 +21,7 @@ pub fn report(check: &ResourceCheck, rule: Rule, mut problems: Vec<Problem>, fin
         // The reader has judged the fields, and the form of what the whole bundle shares.
         Format::Bundle => {
             let is_shared = |problem: &Problem, settings: &Node| match problem.attribute.as_str() {
-                "run_as" => walk::given(settings, "run_as").is_some_and(|run_as| {
-                    run_as.entries().iter().filter(|identity| walk::given(run_as, &identity.key).is_some()).count() != 1
-                }),
+                "run_as" => walk::given(settings, "run_as").is_some_and(|run_as| !names_one_identity(run_as)),
                 "permissions" if problem.fault == Fault::PermissionLevel => {
                     walk::items(settings, "permissions").iter().any(|entry| entry.span == problem.span)
                 }

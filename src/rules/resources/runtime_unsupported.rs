@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::compute::runtime::{self, Key, Support, Variant};
+use crate::compute::runtime::{self, Key, Support};
 use crate::finding::{Finding, Rule, Severity};
 use crate::model::ResourceKind;
 use crate::policy::{Policy, Values, attribute as attr};
@@ -38,17 +38,10 @@ fn judge(key: Key, span: &Span, today: Day) -> Option<Finding> {
 
 /// The newest supported key of the same kind, among those that the policy allows.
 fn successor(key: Key, today: Day, policy: Option<&Policy>) -> Option<String> {
-    let variant = if key.has("gpu") {
-        Variant::GpuMl
-    } else if key.has("ml") {
-        Variant::CpuMl
-    } else {
-        Variant::Plain
-    };
     let is_allowed = |text: &String| {
         policy.is_none_or(|policy| policy.allowed(attr::VERSION).values.contains(&text.as_str().into()).unwrap_or(true))
     };
-    runtime::supported_lts(today).flat_map(|version| version.keys(variant)).find(is_allowed)
+    runtime::supported_lts(today).flat_map(|version| version.keys(key.basic_variant())).find(is_allowed)
 }
 
 fn check_cluster(check: &ClusterCheck, findings: &mut Vec<Finding>) {

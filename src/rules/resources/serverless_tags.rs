@@ -1,6 +1,6 @@
 //! `required-tag` for serverless jobs and pipelines, which have no cluster and no policy to carry the tags.
 
-use crate::compute::guardrail::job_is_serverless;
+use crate::compute::job::job_is_serverless;
 use crate::compute::pipeline;
 use crate::finding::{Choice, Extent, Finding, Rule};
 use crate::model::ResourceKind;
