@@ -42,7 +42,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock build.rs src templates examples/rules cloud-catalogs -type f | sort | tr '\n' '\0' | xargs -0 cat | git hash-object --stdin)
+        hash=$(find Cargo.toml Cargo.lock pyproject.toml build.rs src templates examples/rules cloud-catalogs -type f | sort | tr '\n' '\0' | xargs -0 cat | git hash-object --stdin)
         echo "key=brickguard-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$hash" >> "$GITHUB_OUTPUT"
 
     - id: cache

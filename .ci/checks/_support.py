@@ -1,5 +1,6 @@
-"""What every check needs: the binary, the shared inputs and a way to fail."""
+"""What every check needs: the binary, the corpus, other programs and a way to fail."""
 
+import csv
 import json
 import os
 import subprocess
@@ -26,10 +27,38 @@ def succeed(cwd: Path, *arguments: str) -> str:
     return done.stdout
 
 
-def findings(cwd: Path, *arguments: str) -> list[dict[str, Any]]:
+def report(cwd: Path, *arguments: str) -> dict[str, Any]:
+    """What `check` prints as JSON."""
     done = brickguard(cwd, "check", "--format", "json", *arguments)
     require(bool(done.stdout), f"check {arguments} printed no report:\n{done.stderr}")
-    return list(json.loads(done.stdout)["findings"])
+    return dict(json.loads(done.stdout))
+
+
+def findings(cwd: Path, *arguments: str) -> list[dict[str, Any]]:
+    return list(report(cwd, *arguments)["findings"])
+
+
+def verdicts(cwd: Path, cloud: str, old: Path, new: Path) -> list[str]:
+    """What `diff` says of each policy."""
+    compared = json.loads(succeed(cwd, "diff", "--format", "json", "--cloud", cloud, str(old), str(new)))
+    return [policy["verdict"] for policy in compared["policies"]]
+
+
+def manifest(corpus: Path) -> list[dict[str, str]]:
+    """A row for each entry in a folder of the corpus."""
+    with (corpus / "MANIFEST.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def write_program(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+def first_on_path(folder: Path) -> dict[str, str]:
+    """The environment in which the folder's programs are found before any others."""
+    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
 def tofu(directory: Path, *arguments: str) -> str:

@@ -1,35 +1,31 @@
 """The action's shell steps, run on a scratch pull request; and the workflows and recipes under their linters."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
 
 import yaml
 from _shipping import RECIPES, action_step, commit, policy, run
-from _support import BRICKGUARD, REPO, require, succeed
+from _support import BRICKGUARD, REPO, first_on_path, require, succeed
 
-ON_PATH = {"PATH": f"{Path(BRICKGUARD).parent}{os.pathsep}{os.environ['PATH']}"}
+ON_PATH = first_on_path(Path(BRICKGUARD).parent)
 
 
 def lint(scratch: Path) -> None:
+    cache = {"PRE_COMMIT_HOME": str(scratch)}
     run(REPO, "actionlint")
     run(REPO, "zizmor", "--offline", "action.yml", ".github/workflows")
     run(REPO, "check-jsonschema", "--builtin-schema", "github-actions", "action.yml")
-    run(REPO, "pre-commit", "validate-manifest", ".pre-commit-hooks.yaml", env={"PRE_COMMIT_HOME": str(scratch)})
+    run(REPO, "pre-commit", "validate-manifest", ".pre-commit-hooks.yaml", env=cache)
     for name, text in RECIPES.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_text(text)
     run(scratch, "actionlint", *scratch.glob(".github/workflows/*"))
     run(scratch, "check-jsonschema", "--builtin-schema", "azure-pipelines", "azure-pipelines.yml")
     run(scratch, "check-jsonschema", "--builtin-schema", "gitlab-ci", ".gitlab-ci.yml")
-    run(
-        scratch,
-        "pre-commit",
-        "validate-config",
-        *scratch.glob(".pre-commit-config.yaml*"),
-        env={"PRE_COMMIT_HOME": str(scratch)},
-    )
+    configurations = list(scratch.glob(".pre-commit-config.yaml*"))
+    require(len(configurations) == 2, f"the manual's recipes for pre-commit are {configurations}")
+    run(scratch, "pre-commit", "validate-config", *configurations, env=cache)
 
 
 def cache_key(scratch: Path) -> None:
@@ -101,6 +97,33 @@ resources:
         require(("::error title=brickguard diff::" in log) == (exits == 1), log)
 
 
+def arguments_of_the_comparison(scratch: Path) -> None:
+    """The cloud and the directory bind `fail-on` too, if they are given in `args`."""
+    # It costs $17,619 a month more on AWS. With no cloud, only $11,242 of that is known.
+    bundle = """
+bundle: {name: a}
+resources:
+  sql_warehouses:
+    bi: {name: bi, cluster_size: Small, auto_stop_mins: 0, warehouse_type: PRO, enable_serverless_compute: false}
+"""
+    for folder in ("grows", "stays"):
+        (scratch / folder).mkdir()
+        (scratch / folder / "databricks.yml").write_text(bundle)
+    commit(scratch)
+    (scratch / "grows/databricks.yml").write_text(bundle.replace("Small", "Large"))
+    commit(scratch)
+    for arguments, exits in {
+        "--cloud aws": 1,
+        "--cloud=aws -C grows": 1,
+        "--cloud=aws -C stays": 0,
+        "--cloud=aws -Cstays": 0,
+    }.items():
+        inputs = {"binary": BRICKGUARD, "base": "HEAD^1", "fail-on": "cost=15000"}
+        inputs["args"] = f"{arguments} --ignore warehouse-auto-stop"
+        log = action_step("check", scratch, inputs, {"GITHUB_STEP_SUMMARY": str(scratch / "summary")}, exits)
+        require(("::error title=brickguard diff::" in log) == (exits == 1), log)
+
+
 def regeneration(scratch: Path) -> None:
     """The recipes that run `generate`: in a pull request, and as a bundle's script."""
     run(scratch, "git", "init", "--quiet", "--bare", "origin")
@@ -121,7 +144,7 @@ def regeneration(scratch: Path) -> None:
     succeed(branch, "generate", "--check")
 
 
-for part in (lint, cache_key, pull_request, gate, regeneration):
+for part in (lint, cache_key, pull_request, gate, arguments_of_the_comparison, regeneration):
     with tempfile.TemporaryDirectory() as directory:
         part(Path(directory))
     print(f"{part.__name__}: ok")

@@ -20,11 +20,11 @@ set -f
 for kind in ${INPUT_FAIL_ON//,/ }; do
   diff+=("--fail-on=$kind")
 done
-# The comparison has to load the specs as the check does.
+# The comparison has to load the project as the check does.
 previous=
 for argument in $INPUT_ARGS; do
-  case $previous in --spec | --team) diff+=("$previous=$argument") ;; esac
-  case $argument in --spec=* | --team=*) diff+=("$argument") ;; esac
+  case $previous in -C | --cloud | --spec | --team) diff+=("$previous=$argument") ;; esac
+  case $argument in -C?* | --cloud=* | --spec=* | --team=*) diff+=("$argument") ;; esac
   previous=$argument
 done
 # shellcheck disable=SC2086
