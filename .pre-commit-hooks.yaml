@@ -4,7 +4,7 @@
   description: Check policies, bundles, SQL, Terraform and the spec.
   entry: brickguard check
   language: python
-  files: &inputs (?i)(\.(json[5c]?|jsonnet|libsonnet|ya?ml|sql|ddl|dcl|hql|py|ipynb|scala|r|sh|ps1|tf|tofu|tfvars|hcl|tftpl|tpl|tmpl|template|j2|jinja2?|tera)|(^|/)\.git(ignore|modules)|(^|/)brickguard\.snap|(^|/)cloud-catalogs/.*\.csv|(^|/)generated/.*)$
+  files: &inputs (?i)(\.(json[5c]?|jsonnet|libsonnet|ya?ml|sql|ddl|dcl|hql|py|ipynb|scala|r|sh|ps1|tf|tofu|tfvars|hcl|tftpl|tpl|tmpl|template|j2|jinja2?|tera|baseline)|(^|/)\.git(ignore|modules)|(^|/)brickguard\.snap|(^|/)cloud-catalogs/.*\.csv|(^|/)templates/OVERVIEW\.md|(^|/)generated/.*)$
   pass_filenames: false
 
 - id: brickguard-generate

@@ -79,6 +79,13 @@ pub fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
+/// These files and a policy with no finding, so that the run has something to check.
+pub fn beside_a_sound_policy(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::with(files);
+    sandbox.write("good.json", pretty(&sound(json!({}))));
+    sandbox
+}
+
 /// `check --format json` on one policy.
 pub fn check(policy: &Value, flags: &str) -> Run {
     Sandbox::with(&[("p.json", &pretty(policy))]).check(flags)

@@ -76,6 +76,28 @@ impl Sandbox {
     pub fn check(&self, arguments: &str) -> Run {
         self.run(&format!("check --format json {arguments}"))
     }
+
+    /// Runs a bash script in which `$0` is the binary.
+    pub fn shell(&self, script: &str) -> Run {
+        Run::of(self.command("bash").args(["-c", script, BINARY]))
+    }
+
+    /// Runs git, which must succeed, and returns what it prints. Arguments are split at spaces.
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> String {
+        let identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
+        Run::of(self.command("git").args(identity).args(arguments.split(' '))).exits(0).stdout
+    }
+}
+
+/// The binary's commands, as `--help` lists them.
+pub fn command_names() -> Vec<String> {
+    let help = Sandbox::with(&[]).run("--help").stdout;
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
+    let names: Vec<_> = names.map(str::to_owned).collect();
+    assert!(!names.is_empty(), "no commands in:\n{help}");
+    names
 }
 
 pub fn read_tree(root: &Path) -> BTreeMap<String, String> {

@@ -1,4 +1,4 @@
-//! The shape of the code: imports flow one way, and only the command line ends the process.
+//! The shape of the code: imports flow one way, and some things are done in one place only.
 
 mod imports;
 
@@ -105,4 +105,14 @@ fn only_the_command_line_prints_or_ends_the_process() {
         );
         assert_eq!(calls.next(), None, "in {}", module.join("/"));
     }
+}
+
+/// An editor gets a quick fix only from the help that carries the spelling as data.
+#[test]
+fn only_the_help_that_carries_its_spelling_asks_did_you_mean() {
+    // These answer a command line, which has no text to mend.
+    let is_for_findings = |module: &Module| !["cli", "answers"].contains(&module[0].as_str());
+    let asking =
+        our_crate().0.into_iter().filter(|(module, code)| is_for_findings(module) && code.contains("did you mean `"));
+    assert_eq!(Vec::from_iter(asking.map(|(module, _)| module.join("/"))), ["finding/help"]);
 }

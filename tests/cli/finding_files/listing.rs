@@ -49,12 +49,12 @@ fn a_tool_s_folder_is_one_row() {
 #[test]
 fn a_terraform_file_beside_a_broken_one_is_unchecked() {
     let files = [("main.tf", "resource \"databricks_catalog\" \"c\" { name = \"shop\" }"), ("typo.tf", "locals {")];
-    crate::sandbox::Sandbox::with(&files).run("list files --format csv").says("main.tf,1,unchecked,another file");
+    Sandbox::with(&files).run("list files --format csv").says("main.tf,1,unchecked,another file");
 }
 
 #[test]
 fn a_file_that_a_terragrunt_unit_includes_is_checked() {
-    let sandbox = crate::sandbox::Sandbox::with(&[
+    let sandbox = Sandbox::with(&[
         ("root.hcl", "inputs = { name = \"shop\" }"),
         ("prod/terragrunt.hcl", "include { path = \"../root.hcl\" }"),
         ("prod/main.tf", "variable \"name\" {}\nresource \"databricks_catalog\" \"c\" { name = var.name }"),

@@ -10,15 +10,7 @@ mod walking;
 
 use serde_json::{Value, json};
 
-use crate::fixtures::{fixed, pretty, sound};
-use crate::sandbox::Sandbox;
-
-/// These files and a policy with no finding, so that the run has something to check.
-fn beside_a_sound_policy(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::with(files);
-    sandbox.write("good.json", pretty(&sound(json!({}))));
-    sandbox
-}
+use crate::fixtures::{beside_a_sound_policy, fixed, pretty, sound};
 
 /// The findings of `check` on such files, each as `rule file:line`.
 fn places(files: &[(&str, &str)]) -> Vec<String> {

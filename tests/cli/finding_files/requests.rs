@@ -80,7 +80,7 @@ fn a_program_s_settings_are_neither_a_request_nor_an_export() {
 fn a_pipeline_that_was_copied_from_a_workspace_has_no_unknown_field() {
     let pipeline = r#"{"name": "p", "pipeline_type": "WORKSPACE", "serverless": true, "catalog": "shop", "schema": "raw",
         "libraries": [{"notebook": {"path": "/Shared/load"}}]}"#;
-    let sandbox = crate::sandbox::Sandbox::with(&[("pipeline.json", pipeline)]);
+    let sandbox = Sandbox::with(&[("pipeline.json", pipeline)]);
     assert_eq!(sandbox.check("--cloud aws").rules(), ["required-tag"]);
     sandbox.edit("pipeline.json", "pipeline_type", "pipeline_kind");
     sandbox.check("--cloud aws").only("pipeline-invalid");

@@ -1,12 +1,7 @@
 //! What git tracks, submodules, and what is left out on purpose.
 
 use super::{beside_a_sound_policy, never_stops};
-use crate::sandbox::{Run, Sandbox};
-
-fn git(sandbox: &Sandbox, arguments: &str) {
-    let identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
-    Run::of(sandbox.command("git").args(identity).args(arguments.split(' '))).exits(0);
-}
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_file_that_git_tracks_is_read_whatever_gitignore_says() {
@@ -14,12 +9,12 @@ fn a_file_that_git_tracks_is_read_whatever_gitignore_says() {
     for name in ["p.json", "build/deep/p.json", "node_modules/p.json"] {
         sandbox.write(name, sandbox.read("good.json"));
     }
-    git(&sandbox, "init -q");
-    git(&sandbox, "add -Af");
-    git(&sandbox, "commit -qm base");
+    sandbox.git("init -q");
+    sandbox.git("add -Af");
+    sandbox.git("commit -qm base");
     sandbox.write(".gitignore", "p.json\nbuild/\n");
-    git(&sandbox, "add .gitignore");
-    git(&sandbox, "commit -qm ignore");
+    sandbox.git("add .gitignore");
+    sandbox.git("commit -qm ignore");
     sandbox.run("diff --base HEAD --cloud azure --fail-on wider").exits(0);
     for name in ["p.json", "build/deep/p.json", "node_modules/p.json", "build/untracked.json"] {
         sandbox.write(name, never_stops());
@@ -34,8 +29,8 @@ fn a_file_that_git_tracks_is_read_whatever_gitignore_says() {
 #[test]
 fn a_submodule_that_is_not_checked_out_is_unchecked() {
     let sandbox = beside_a_sound_policy(&[(".gitmodules", "[submodule \"a\"]\n\tpath = vendor/a\n\turl = ../a\n")]);
-    git(&sandbox, "init -q");
-    git(&sandbox, "update-index --add --cacheinfo 160000,1111111111111111111111111111111111111111,vendor/b");
+    sandbox.git("init -q");
+    sandbox.git("update-index --add --cacheinfo 160000,1111111111111111111111111111111111111111,vendor/b");
     assert_eq!(sandbox.check("--cloud azure").places(), ["unchecked vendor/a:1", "unchecked vendor/b:1"]);
     sandbox.write("vendor/a/p.json", never_stops());
     assert_eq!(sandbox.check("--cloud azure --exclude vendor/b").places(), ["auto-termination vendor/a/p.json:6"]);
@@ -86,17 +81,4 @@ fn ignore_turns_a_rule_off_for_one_run() {
     sandbox.check("--cloud azure --strict --ignore access-mode,auto-termination").exits(0);
     sandbox.run("check --ignore auto-terminaton").exits(2).says("auto-termination");
     sandbox.run("check --ignore snapshot-outdated").exits(2).says("cannot be turned off");
-}
-
-#[test]
-fn the_pre_commit_hooks_watch_every_kind_of_file() {
-    let hooks = include_str!("../../../.pre-commit-hooks.yaml");
-    let pattern = hooks.lines().find_map(|line| line.strip_prefix("  files: &inputs ")).unwrap();
-    let watched = regex_automata::meta::Regex::new(pattern).unwrap();
-    for name in
-        ["a.py", "a.ipynb", "a.R", "a.tf.json", "a.tofu", "live/terragrunt.hcl", "a.jsonc", "a.ddl", ".gitmodules"]
-    {
-        assert!(watched.is_match(name), "{name}");
-    }
-    assert!(!watched.is_match("README.md"));
 }

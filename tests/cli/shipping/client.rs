@@ -85,30 +85,26 @@ impl<'a> Editor<'a> {
         self.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(name)}}));
     }
 
-    /// Waits until the latest text of a file shows findings of just these rules.
-    pub fn expect(&mut self, name: &str, rules: &[&str]) -> Vec<Value> {
+    /// Waits until `pick` finds what it looks for among the findings of a file's latest text.
+    fn wait_for<T>(&mut self, name: &str, pick: impl Fn(&[Value]) -> Option<T>) -> T {
         let (uri, version) = (self.uri(name), json!(self.versions.get(name)));
         loop {
             let latest = self.published.get(&uri).filter(|latest| latest["version"] == version);
-            let shown = latest.and_then(|latest| latest["diagnostics"].as_array());
-            if let Some(shown) = shown.filter(|shown| shown.iter().map(|one| &one["code"]).eq(rules)) {
-                return shown.clone();
+            if let Some(found) = latest.and_then(|latest| pick(latest["diagnostics"].as_array()?)) {
+                return found;
             }
             self.receive();
         }
     }
 
-    /// Waits for the findings of a file's latest text, until one of them has these words.
+    /// Waits until a file shows findings of just these rules.
+    pub fn expect(&mut self, name: &str, rules: &[&str]) -> Vec<Value> {
+        self.wait_for(name, |shown| shown.iter().map(|one| &one["code"]).eq(rules).then(|| shown.to_vec()))
+    }
+
+    /// Waits until a file shows a finding with these words.
     pub fn expect_words(&mut self, name: &str, words: &str) -> Value {
-        let (uri, version) = (self.uri(name), json!(self.versions.get(name)));
-        loop {
-            let latest = self.published.get(&uri).filter(|latest| latest["version"] == version);
-            let mut shown = latest.and_then(|latest| latest["diagnostics"].as_array()).into_iter().flatten();
-            if let Some(found) = shown.find(|one| one["message"].as_str().unwrap().contains(words)) {
-                return found.clone();
-            }
-            self.receive();
-        }
+        self.wait_for(name, |shown| shown.iter().find(|one| one["message"].as_str().unwrap().contains(words)).cloned())
     }
 
     pub fn actions(&mut self, name: &str, range: &Value) -> Vec<Value> {

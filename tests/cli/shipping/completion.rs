@@ -1,8 +1,7 @@
 //! What the editor offers at the cursor, which is at `‸`.
 
-use super::POLICY;
 use super::client::{Editor, applied, cut};
-use super::editor::{AWS, BUNDLE, named};
+use super::{AWS, BUNDLE, POLICY, named};
 use crate::sandbox::Sandbox;
 
 fn offered(editor: &mut Editor, name: &str, text: &str) -> Vec<String> {

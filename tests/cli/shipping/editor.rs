@@ -1,27 +1,10 @@
+//! Findings, fixes and hovers of `brickguard lsp`.
+
 use serde_json::{Value, json};
 
 use super::client::{Editor, applied, cut};
-use super::{POLICY, idle_policy};
+use super::{AWS, BUNDLE, POLICY, idle_policy, named};
 use crate::sandbox::Sandbox;
-
-pub const AWS: &[&str] = &["--cloud", "aws"];
-pub const BUNDLE: &str = "\
-bundle: {name: x}
-variables:
-  policy: {lookup: {cluster_policy: analyst}}
-resources:
-  clusters:
-    c:
-      policy_id: ${var.policy}
-      spark_version: 17.3.x-scala2.13
-      node_type_id: m5d.xlarge
-      num_workers: 1
-      autotermination_minutes: 30
-";
-
-pub fn named(definition: &str) -> String {
-    format!("{{\"name\": \"analyst\", \"definition\": {definition}}}")
-}
 
 #[test]
 fn a_finding_after_wide_characters_is_marked_fixed_and_cleared() {

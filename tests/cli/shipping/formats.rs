@@ -1,9 +1,11 @@
+//! The reports that CI systems read.
+
 use serde_json::{Value, json};
 
 use super::{POLICY, idle_policy};
 use crate::sandbox::Sandbox;
 
-const FORMATS: [&str; 5] = ["text", "json", "sarif", "github", "junit"];
+const FORMATS: [&str; 6] = ["text", "concise", "json", "sarif", "github", "junit"];
 
 fn results(sandbox: &Sandbox, arguments: &str) -> Vec<Value> {
     let log = sandbox.run(&format!("check --cloud aws --format sarif {arguments}")).json();

@@ -4,9 +4,32 @@ mod client;
 mod completion;
 mod editor;
 mod formats;
+mod hooks;
 mod quick_fixes;
 mod terminal;
 mod typing;
+
+const AWS: &[&str] = &["--cloud", "aws"];
+
+/// One cluster, under the policy that is called `analyst`.
+const BUNDLE: &str = "\
+bundle: {name: x}
+variables:
+  policy: {lookup: {cluster_policy: analyst}}
+resources:
+  clusters:
+    c:
+      policy_id: ${var.policy}
+      spark_version: 17.3.x-scala2.13
+      node_type_id: m5d.xlarge
+      num_workers: 1
+      autotermination_minutes: 30
+";
+
+/// The policy that [`BUNDLE`] uses.
+fn named(definition: &str) -> String {
+    format!("{{\"name\": \"analyst\", \"definition\": {definition}}}")
+}
 
 /// Passes every rule on AWS.
 const POLICY: &str = r#"{

@@ -1,10 +1,8 @@
 //! Each "did you mean" has a quick fix, and help in a spec speaks of the spec's keys.
 
-use super::POLICY;
 use super::client::{Editor, applied};
-use super::editor::AWS;
-use crate::docs::repository;
-use crate::sandbox::{Sandbox, read_tree};
+use super::{AWS, POLICY};
+use crate::sandbox::Sandbox;
 
 const SPEC: &str = "version: 1
 cloud: aws
@@ -99,16 +97,6 @@ fn each_typo_is_mended_by_its_quick_fix() {
             assert_eq!(fixed(&mut editor, name, &text.replace(right, wrong), "did you mean"), text, "{wrong}");
         }
     }
-}
-
-#[test]
-fn only_the_help_that_carries_its_spelling_asks_did_you_mean() {
-    // These answer a command line, which has no text to mend.
-    let is_for_findings = |path: &str| !path.starts_with("cli/") && !path.starts_with("answers/");
-    let sources = read_tree(&repository("src"));
-    let asks =
-        |path: &&String| is_for_findings(path) && crate::docs::read(&format!("src/{path}")).contains("did you mean `");
-    assert_eq!(Vec::from_iter(sources.keys().filter(asks)), ["finding/help.rs"]);
 }
 
 #[test]

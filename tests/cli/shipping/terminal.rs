@@ -35,5 +35,5 @@ fn each_shell_has_completions() {
 fn bash_completes_a_flags_values() {
     let script = r#"source <("$0" completions bash); COMP_WORDS=(brickguard check --format s); COMP_CWORD=3
         _brickguard brickguard s --format; echo "${COMPREPLY[@]}""#;
-    assert_eq!(Run::of(Sandbox::with(&[]).command("bash").args(["-c", script, BINARY])).stdout, "sarif\n");
+    assert_eq!(Sandbox::with(&[]).shell(script).stdout, "sarif\n");
 }

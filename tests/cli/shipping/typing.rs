@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::client::Editor;
-use super::editor::{AWS, BUNDLE, named};
-use super::{POLICY, idle_policy};
+use super::{AWS, BUNDLE, POLICY, idle_policy, named};
 use crate::sandbox::{BINARY, Run, Sandbox};
 
 const SPEC: &str = "version: 1\ncloud: aws\n";
