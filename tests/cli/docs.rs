@@ -7,14 +7,14 @@ use brickguard::finding::Severity;
 use brickguard::report::example;
 use brickguard::rules::{REGISTRY, Registered};
 
-use crate::sandbox::{BINARY, Run, Sandbox, read_tree};
+use crate::sandbox::{BINARY, Run, Sandbox, command_names, read_tree};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 pub fn read(path: &str) -> String {
-    fs::read_to_string(repository(path)).unwrap_or_default().replace("\r\n", "\n")
+    fs::read_to_string(repository(path)).unwrap_or_else(|error| panic!("{path}: {error}")).replace("\r\n", "\n")
 }
 
 #[track_caller]
@@ -30,47 +30,10 @@ fn pages() -> Vec<String> {
     manual.chain(["README.md".into()]).collect()
 }
 
-/// A line `...` stands for any lines.
-fn agrees(expected: &[&str], actual: &[&str]) -> bool {
-    match expected {
-        [] => actual.is_empty(),
-        ["...", rest @ ..] => (0..=actual.len()).any(|skip| agrees(rest, &actual[skip..])),
-        [line, rest @ ..] => actual.first() == Some(line) && agrees(rest, &actual[1..]),
-    }
-}
-
-/// Writes the `file=` blocks of a page's text and runs its `console` blocks, from top to bottom. Returns the commands.
-pub fn run_blocks(sandbox: &Sandbox, page: &str, text: &str) -> Vec<String> {
-    let mut commands = Vec::new();
-    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    for block in text.split("\n```").skip(1).step_by(2) {
-        let (info, body) = block.split_once('\n').unwrap_or((block, ""));
-        if let Some(name) = info.split(' ').find_map(|word| word.strip_prefix("file=")) {
-            sandbox.write(name, format!("{body}\n"));
-        }
-        for step in format!("\n{body}").split("\n$ ").skip(1).filter(|_| info.starts_with("console")) {
-            let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
-            let code = command.rsplit_once("# exits ").map_or(0, |(_, code)| code.trim().parse().unwrap());
-            let run =
-                Run::of(sandbox.command("bash").env("PATH", &path).args(["-c", &format!("exec 2>&1\n{command}")]));
-            let [expected, actual] =
-                [expected, &run.stdout].map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
-            assert!(
-                agrees(&expected, &actual) && run.code == code,
-                "{page}: `{command}` exits {} with\n{}",
-                run.code,
-                run.stdout
-            );
-            commands.push(command.to_owned());
-        }
-    }
-    commands
-}
-
 #[cfg(unix)]
 #[test]
 fn every_example_in_the_manual_runs_as_shown() {
-    let run_page = |page: &str| run_blocks(&Sandbox::with(&[]), page, &read(page)).len();
+    let run_page = |page: &str| crate::pages::run_blocks(&Sandbox::with(&[]), page, &read(page)).len();
     // Each rule's example needs a directory of its own, so `pinned::rules` runs those.
     let pages = pages().into_iter().filter(|page| page != "docs/rules.md");
     let commands: usize = std::thread::scope(|scope| {
@@ -141,11 +104,9 @@ fn every_rule_is_explained_and_in_the_manual() {
 #[test]
 fn every_command_and_flag_is_in_the_manual() {
     let (sandbox, page) = (Sandbox::with(&[]), read("docs/commands.md"));
-    let help = sandbox.run("--help").stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
-        let section =
-            page.split("\n## ").find(|section| section.starts_with(command)).unwrap_or_else(|| panic!("{command}"));
+    for command in command_names() {
+        let section = page.split("\n## ").find(|section| section.starts_with(&command));
+        let section = section.unwrap_or_else(|| panic!("{command} is not in docs/commands.md"));
         let help = sandbox.run(&format!("{command} -h")).stdout;
         let options = help.lines().filter(|line| line.trim_start().starts_with('-'));
         for flag in options.filter_map(|line| line.split_whitespace().find(|word| word.starts_with("--"))) {

@@ -12,6 +12,8 @@ mod finding_files;
 pub mod fixtures;
 mod generating;
 mod governance;
+#[cfg(unix)]
+mod pages;
 mod pinned;
 mod policies;
 pub mod sandbox;

@@ -5,6 +5,21 @@ use std::ops::Range;
 /// Values at the edges of what the readers expect, and the punctuation of each language.
 const WORDS: &str = include_str!("words.txt");
 
+/// What an edit replaces.
+#[derive(Clone, Copy)]
+enum Piece {
+    Line,
+    Word,
+    Number,
+    InBrackets,
+    InQuotes,
+    AfterKey,
+    FewBytes,
+}
+
+const PIECES: [Piece; 7] =
+    [Piece::Line, Piece::Word, Piece::Number, Piece::InBrackets, Piece::InQuotes, Piece::AfterKey, Piece::FewBytes];
+
 /// SplitMix64.
 pub struct Random(pub u64);
 
@@ -17,8 +32,8 @@ impl Random {
         ((mixed ^ (mixed >> 31)) % bound.max(1) as u64) as usize
     }
 
-    /// A line, a word, a number, a bracketed group, what is quoted, the value after a key, or a few bytes.
-    fn piece(&mut self, text: &[u8], kind: usize) -> Range<usize> {
+    /// The first piece of this kind from a random place on.
+    fn piece(&mut self, text: &[u8], kind: Piece) -> Range<usize> {
         let at = self.below(text.len());
         let next =
             |from: usize, is: &dyn Fn(u8) -> bool| (from..text.len()).find(|&i| is(text[i])).unwrap_or(text.len());
@@ -37,39 +52,40 @@ impl Random {
             start..(start..text.len()).find(is_end).unwrap_or(text.len())
         };
         match kind {
-            0 => {
+            Piece::Line => {
                 let line = run(&|byte| byte != b'\n');
                 line.start..(line.end + 1).min(text.len())
             }
-            1 => run(&|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
-            2 => run(&|byte| byte.is_ascii_digit()),
-            3 => balanced(after(b"[{("), b"]})"),
-            4 => {
+            Piece::Word => run(&|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+            Piece::Number => run(&|byte| byte.is_ascii_digit()),
+            Piece::InBrackets => balanced(after(b"[{("), b"]})"),
+            Piece::InQuotes => {
                 let start = after(b"\"'`");
                 start..next(start, &|byte| b"\"'`\n".contains(&byte))
             }
-            5 => balanced((after(b":=") + 1).min(text.len()), b",\n]})"),
-            _ => at..(at + self.below(4)).min(text.len()),
+            Piece::AfterKey => balanced((after(b":=") + 1).min(text.len()), b",\n]})"),
+            Piece::FewBytes => at..(at + self.below(4)).min(text.len()),
         }
     }
 
+    /// Replaces one piece of the text, often with one of the same kind from the donor.
     pub fn mutate(&mut self, text: &mut Vec<u8>, donor: &[u8]) {
-        let kind = self.below(7);
+        let kind = PIECES[self.below(PIECES.len())];
         let range = self.piece(text, kind);
         let words: Vec<&str> = WORDS.split_whitespace().collect();
         let word = words[self.below(words.len())].as_bytes();
-        let (own, lent) = (&text[range.clone()], &donor[self.piece(donor, kind)]);
+        let (old, donated) = (&text[range.clone()], &donor[self.piece(donor, kind)]);
         let new = match self.below(20) {
             0..2 => Vec::new(),
             2..6 => word.to_vec(),
-            6 => [own, word].concat(),
+            6 => [old, word].concat(),
             7 => [b"\"", word, b"\""].concat(),
-            8..13 => lent.to_vec(),
-            13..15 => [lent, own].concat(),
-            15 if own.len() < 40 => own.repeat([2, 3, 20, 300][self.below(4)]),
-            16 => own.to_ascii_uppercase(),
+            8..13 => donated.to_vec(),
+            13..15 => [donated, old].concat(),
+            15 if old.len() < 40 => old.repeat([2, 3, 20, 300][self.below(4)]),
+            16 => old.to_ascii_uppercase(),
             17 => vec![self.below(256) as u8],
-            18 => [[&b"["[..], own, b"]"], [b"(", own, b")"], [b"{\"a\": ", own, b"}"]][self.below(3)].concat(),
+            18 => [[&b"["[..], old, b"]"], [b"(", old, b")"], [b"{\"a\": ", old, b"}"]][self.below(3)].concat(),
             _ => self.below(70).to_string().into_bytes(),
         };
         if self.below(100) == 0 {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{project, repairable, shell};
-use crate::sandbox::{BINARY, Sandbox};
+use super::{project, repairable};
+use crate::sandbox::{BINARY, Run, Sandbox};
 
 const WRITERS: [&str; 3] = ["generate", "check --fix hand", "snapshot --accept"];
 
@@ -96,8 +96,8 @@ fn a_write_that_is_cut_short_spoils_nothing() {
         for kibibytes in if command == "generate" { &[0, 1, 3][..] } else { &[0] } {
             let script = format!("ulimit -c 0 -f {kibibytes}; \"$0\" {command}; exit $?");
             let [killed, full] = [(); 2].map(|()| restored(&trees.0));
-            assert!(shell(&killed, &script).code > 128);
-            shell(&full, &format!("trap '' XFSZ; {script}")).exits(2).says("cannot write");
+            assert!(killed.shell(&script).code > 128);
+            full.shell(&format!("trap '' XFSZ; {script}")).exits(2).says("cannot write");
             assert!(full.tree("").keys().all(|name| !name.contains("draft")));
             [killed, full].iter().for_each(|sandbox| assert_recovers(sandbox, command, &trees));
         }
@@ -137,7 +137,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
         ("generate", 0),
     ] {
         let (_, closed) = std::io::pipe().unwrap();
-        let run = crate::sandbox::Run::of(sandbox.command(BINARY).args(command.split(' ')).stdout(closed));
+        let run = Run::of(sandbox.command(BINARY).args(command.split(' ')).stdout(closed));
         assert_eq!((run.code, run.stderr.as_str()), (code, ""), "{command}");
     }
     sandbox.run("generate --check").exits(0);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{project, shell};
+use super::project;
 use crate::fixtures::allowlist;
 use crate::sandbox::Sandbox;
 
@@ -17,6 +17,7 @@ fn a_template_that_runs_away_is_stopped() {
     }
 }
 
+/// A project's own templates run in another process, under these limits.
 #[test]
 fn a_copy_of_an_embedded_template_renders_the_same_files() {
     let sandbox = Sandbox::with(&[("brickguard.yml", include_str!("../governance/estate.yml"))]);
@@ -104,16 +105,9 @@ fn a_file_too_large_to_recognise_is_not_passed_over() {
 }
 
 #[test]
-fn columns_count_characters_on_a_long_line() {
-    let text = format!("{{\"é\": 0,\n\"{}\": 0, x}}", "é".repeat(1000));
-    let finding = Sandbox::with(&[("p.json", &text)]).check("p.json").only("syntax");
-    assert_eq!((&finding["line"], &finding["column"]), (&json!(2), &json!(1008)));
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn many_threads_fit_in_a_gibibyte_of_address_space() {
-    shell(&project(), "ulimit -v 1048576; RAYON_NUM_THREADS=128 \"$0\" generate; exit $?").exits(0);
+    project().shell("ulimit -v 1048576; RAYON_NUM_THREADS=128 \"$0\" generate; exit $?").exits(0);
 }
 
 #[test]

@@ -11,7 +11,10 @@ mod untidy;
 use serde_json::json;
 
 use crate::fixtures::{SPEC, fixed, pretty, sound};
-use crate::sandbox::{BINARY, Run, Sandbox};
+use crate::sandbox::Sandbox;
+
+/// A few node types of AWS.
+const CATALOG: &str = include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv");
 
 /// A spec in a git repository, with a policy that `--fix` repairs.
 fn project() -> Sandbox {
@@ -20,9 +23,4 @@ fn project() -> Sandbox {
 
 fn repairable() -> String {
     pretty(&sound(json!({"autotermination_minutes": fixed(90)})))
-}
-
-/// Runs a bash script in which `$0` is the binary.
-fn shell(sandbox: &Sandbox, script: &str) -> Run {
-    Run::of(sandbox.command("bash").args(["-c", script, BINARY]))
 }

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
+use super::CATALOG;
 use crate::fixtures::{SPEC, pretty, sound};
 use crate::sandbox::{BINARY, Run, Sandbox};
 
@@ -30,7 +31,7 @@ fn each_input_that_cannot_be_read_is_named() {
         ("export/users.json", "[]"),
         ("export/tables/a.json", "[]"),
         ("templates/OVERVIEW.md", "Ours."),
-        ("cloud-catalogs/aws.csv", include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv")),
+        ("cloud-catalogs/aws.csv", CATALOG),
         ("app/databricks.yml", "bundle: {name: b}\ninclude: [parts/*.yml]\n"),
         ("app/parts/a.yml", "resources: {}\n"),
         ("app/.databricks/bundle/default/variable-overrides.json", "{}"),

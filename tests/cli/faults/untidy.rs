@@ -1,6 +1,8 @@
 //! Files as they come from a chat, a spreadsheet or a failed command.
 
-use super::project;
+use serde_json::json;
+
+use super::{CATALOG, project};
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -19,8 +21,7 @@ fn what_cannot_be_seen_in_a_syntax_error_is_named() {
 
 #[test]
 fn a_catalog_that_cannot_be_read_is_not_replaced_by_the_embedded_one() {
-    let catalog = include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv");
-    for (text, cause) in [(&*catalog.replace(',', ";"), "commas"), (catalog.lines().next().unwrap(), "no node types")] {
+    for (text, cause) in [(&*CATALOG.replace(',', ";"), "commas"), (CATALOG.lines().next().unwrap(), "no node types")] {
         let run = Sandbox::with(&[("cloud-catalogs/aws.csv", text)]).run("skus list --cloud aws").exits(2);
         assert_eq!(run.says(cause).stdout, "");
     }
@@ -55,10 +56,16 @@ fn a_quoted_version_is_that_version() {
 
 #[test]
 fn a_catalog_reads_the_same_with_any_line_end() {
-    let catalog = include_str!("../../fuzz/seeds/stored/cloud-catalogs/aws.csv");
     let [unix, windows, mac] = ["\n", "\r\n", "\r"].map(|end| {
-        let sandbox = Sandbox::with(&[("cloud-catalogs/aws.csv", &catalog.replace('\n', end))]);
+        let sandbox = Sandbox::with(&[("cloud-catalogs/aws.csv", &CATALOG.replace('\n', end))]);
         sandbox.run("skus list --cloud aws --offered").exits(0).stdout
     });
     assert_eq!((&unix, &unix), (&windows, &mac));
+}
+
+#[test]
+fn columns_count_characters_on_a_long_line() {
+    let text = format!("{{\"é\": 0,\n\"{}\": 0, x}}", "é".repeat(1000));
+    let finding = Sandbox::with(&[("p.json", &text)]).check("p.json").only("syntax");
+    assert_eq!((&finding["line"], &finding["column"]), (&json!(2), &json!(1008)));
 }

@@ -39,10 +39,8 @@ fn fingerprints(report: &Report) -> Vec<Value> {
 fn rewriting_every_message_changes_no_baseline_and_no_fingerprint() {
     let held = Rule::ALL.par_iter().map(|&rule| {
         let example = run_failing_part(rule);
-        let flags = Flags { cloud: Some(Cloud::Aws), ..Flags::default() };
-        let mut report =
-            check::paths(&[example.sandbox.path("")], &Flags { today: TODAY.parse().ok(), ..flags }, &Files::default())
-                .unwrap();
+        let flags = Flags { cloud: Some(Cloud::Aws), today: Some(TODAY.parse().unwrap()), ..Flags::default() };
+        let mut report = check::paths(&[example.sandbox.path("")], &flags, &Files::default()).unwrap();
         let (recorded, prints) = (baseline::render(&report), fingerprints(&report));
 
         for (number, finding) in report.findings.iter_mut().enumerate() {

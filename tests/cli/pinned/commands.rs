@@ -2,7 +2,7 @@
 
 use super::{TODAY, transcript};
 use crate::docs::repository;
-use crate::sandbox::{Sandbox, read_tree};
+use crate::sandbox::{Sandbox, command_names, read_tree};
 
 fn copy(fixture: &str, sandbox: &Sandbox, folder: &str) {
     for (name, text) in read_tree(&repository(&format!("tests/cli/pinned/{fixture}"))) {
@@ -33,7 +33,7 @@ fn change(sandbox: &Sandbox, folder: &str) {
 }
 
 /// Runs each command in turn. `TODAY` stands for the flag that fixes the date.
-fn session(sandbox: &Sandbox, commands: &[&str]) -> String {
+fn run_each(sandbox: &Sandbox, commands: &[&str]) -> String {
     let run = |command: &&str| {
         let command = command.replace("TODAY", &format!("--today {TODAY}"));
         transcript(&command, &sandbox.run(&command))
@@ -64,28 +64,26 @@ fn sarif(sandbox: &Sandbox, command: &str) -> String {
 #[test]
 fn help() {
     let sandbox = Sandbox::with(&[]);
-    let overview = sandbox.run("--help");
-    pin("help", &transcript("--help", &overview).replace("brickguard.exe", "brickguard"));
-    let listed = overview.stdout.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
-        let output = session(&sandbox, &[&format!("{command} --help")]);
-        pin(&format!("help-{command}"), &output.replace("brickguard.exe", "brickguard"));
+    let help = |arguments: &str| run_each(&sandbox, &[arguments]).replace("brickguard.exe", "brickguard");
+    pin("help", &help("--help"));
+    for command in command_names() {
+        pin(&format!("help-{command}"), &help(&format!("{command} --help")));
     }
 }
 
 #[test]
 fn init() {
     let commands = ["init --cloud azure", "generate TODAY", "check --strict TODAY", "init --cloud azure"];
-    pin("init", &session(&Sandbox::with(&[]), &commands));
+    pin("init", &run_each(&Sandbox::with(&[]), &commands));
 }
 
 #[test]
 fn generate() {
     let sandbox = Sandbox::with(&[]);
     copy("shop", &sandbox, ".");
-    let mut output = session(&sandbox, &["generate --check TODAY", "generate TODAY", "generate --check TODAY"]);
+    let mut output = run_each(&sandbox, &["generate --check TODAY", "generate TODAY", "generate --check TODAY"]);
     sandbox.edit("generated/policies/dev/analyst.json", "m5d.xlarge", "m5d.24xlarge");
-    output += &session(&sandbox, &["generate TODAY", "generate --force TODAY"]);
+    output += &run_each(&sandbox, &["generate TODAY", "generate --force TODAY"]);
     pin("generate", &output);
 }
 
@@ -93,7 +91,7 @@ fn generate() {
 fn check() {
     let sandbox = shop();
     for format in ["text", "json", "github", "junit"] {
-        pin(&format!("check-{format}"), &session(&sandbox, &[&format!("check TODAY --format {format}")]));
+        pin(&format!("check-{format}"), &run_each(&sandbox, &[&format!("check TODAY --format {format}")]));
     }
     pin("check-sarif", &sarif(&sandbox, "check"));
 }
@@ -110,14 +108,14 @@ fn check_with_flags() {
         "check --write-baseline brickguard.baseline TODAY",
         "check --baseline brickguard.baseline --strict TODAY",
     ];
-    pin("check-flags", &session(&shop(), &commands));
+    pin("check-flags", &run_each(&shop(), &commands));
 }
 
 #[test]
 fn resolve() {
     let sandbox = Sandbox::with(&[]);
     copy("shop", &sandbox, ".");
-    pin("resolve", &session(&sandbox, &["resolve -t prod", "resolve -t staging"]));
+    pin("resolve", &run_each(&sandbox, &["resolve -t prod", "resolve -t staging"]));
 }
 
 #[test]
@@ -126,21 +124,21 @@ fn diff() {
     generate_shop(&sandbox, "old");
     generate_shop(&sandbox, "new");
     change(&sandbox, "new");
-    pin("diff-text", &session(&sandbox, &["diff old old", "diff old new --fail-on wider"]));
+    pin("diff-text", &run_each(&sandbox, &["diff old old", "diff old new --fail-on wider"]));
     for format in ["json", "markdown"] {
-        pin(&format!("diff-{format}"), &session(&sandbox, &[&format!("diff old new --format {format}")]));
+        pin(&format!("diff-{format}"), &run_each(&sandbox, &[&format!("diff old new --format {format}")]));
     }
 }
 
 #[test]
 fn snapshot() {
     let sandbox = shop();
-    let mut output = session(&sandbox, &["snapshot", "snapshot --accept", "snapshot"]);
+    let mut output = run_each(&sandbox, &["snapshot", "snapshot --accept", "snapshot"]);
     change(&sandbox, ".");
-    output += &session(&sandbox, &["snapshot"]);
+    output += &run_each(&sandbox, &["snapshot"]);
     pin("snapshot-text", &output);
     for format in ["json", "markdown"] {
-        pin(&format!("snapshot-{format}"), &session(&sandbox, &[&format!("snapshot --format {format}")]));
+        pin(&format!("snapshot-{format}"), &run_each(&sandbox, &[&format!("snapshot --format {format}")]));
     }
 }
 
@@ -150,7 +148,7 @@ fn audit() {
     copy("export", &sandbox, "export");
     for format in ["text", "json", "github", "junit"] {
         let command = format!("audit export -t prod TODAY --format {format}");
-        pin(&format!("audit-{format}"), &session(&sandbox, &[&command]));
+        pin(&format!("audit-{format}"), &run_each(&sandbox, &[&command]));
     }
     pin("audit-sarif", &sarif(&sandbox, "audit export -t prod"));
 }
@@ -160,7 +158,7 @@ fn import() {
     let sandbox = Sandbox::with(&[]);
     copy("shop/policies", &sandbox, "policies");
     let commands = ["import policies --cloud aws --print TODAY", "import policies --cloud aws TODAY"];
-    pin("import", &session(&sandbox, &commands));
+    pin("import", &run_each(&sandbox, &commands));
 }
 
 #[test]
@@ -172,10 +170,10 @@ fn skus() {
         "skus match Standard_E8ds_v5 --cloud aws",
         "skus show m5d.xlarg",
     ];
-    pin("skus", &session(&Sandbox::with(&[]), &commands));
+    pin("skus", &run_each(&Sandbox::with(&[]), &commands));
 }
 
 #[test]
 fn explain() {
-    pin("explain", &session(&Sandbox::with(&[]), &["explain grant-to-user", "explain grant-to-users"]));
+    pin("explain", &run_each(&Sandbox::with(&[]), &["explain grant-to-user", "explain grant-to-users"]));
 }

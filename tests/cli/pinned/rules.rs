@@ -7,7 +7,8 @@ use brickguard::finding::Rule;
 use rayon::prelude::*;
 
 use super::{TODAY, transcript};
-use crate::docs::{read, repository, run_blocks};
+use crate::docs::{read, repository};
+use crate::pages::run_blocks;
 use crate::sandbox::{Sandbox, read_tree};
 
 /// Runs one part of a page, and returns the arguments of its last command.
