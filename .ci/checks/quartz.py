@@ -13,7 +13,8 @@ from pathlib import Path
 
 from _support import REPO, findings, require
 
-QUARTZ = Path(os.environ["QUARTZ"])
+JAVA = Path(os.environ["JAVA_HOME"]) / "bin/java"
+JAR = Path(os.environ["QUARTZ"]) / "usr/share/java/quartz2.jar"
 RUNS = REPO / "tests/quartz-runs.txt"
 HEADER = "# How often Quartz 2.3 fires each expression in 2027. Written by .ci/checks/quartz.py.\n"
 MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
@@ -22,8 +23,7 @@ rng = random.Random(17)
 
 
 def ask_quartz(expressions: list[str], *arguments: str) -> list[str]:
-    java, jar = QUARTZ / "java/bin/java", QUARTZ / "usr/share/java/quartz2.jar"
-    command = [str(java), "-cp", str(jar), str(Path(__file__).with_name("Quartz.java")), *arguments]
+    command = [str(JAVA), "-cp", str(JAR), str(Path(__file__).with_name("Quartz.java")), *arguments]
     done = subprocess.run(command, input="\n".join(expressions) + "\n", capture_output=True, text=True, check=True)
     return done.stdout.splitlines()
 
