@@ -5,12 +5,20 @@ import json
 import math
 import random
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-with (Path(__file__).resolve().parent.parent / "cloud-catalogs/aws.csv").open() as catalog:
-    ROWS = [row for row in csv.DictReader(catalog) if row["databricks"] and row["dbu_per_hour"]]
+Maker = Callable[[Path, int, random.Random], None]
+CATALOGS = Path(__file__).resolve().parent.parent / "cloud-catalogs"
+
+
+def catalog(cloud: str) -> list[dict[str, str]]:
+    return list(csv.DictReader((CATALOGS / f"{cloud}.csv").read_text(encoding="utf-8").splitlines()))
+
+
+ROWS = [row for row in catalog("aws") if row["databricks"] == "yes" and row["dbu_per_hour"]]
 TYPES = [row["node_type_id"] for row in ROWS]
 # Any of these can start in one cluster with any other, as `generate` demands of a persona's default cluster.
 PLAIN_TYPES = [row["node_type_id"] for row in ROWS if row["gpus"] == "0" and row["arch"] == "x86_64"]
@@ -115,8 +123,10 @@ def bundle(root: Path, count: int, rng: random.Random, targets: int = 3) -> None
     )
     task = {"task_key": "run", "job_cluster_key": "main", "notebook_task": {"notebook_path": "${var.folder}/run"}}
     for first in range(0, count, 20):
-        own = [{"job_cluster_key": "main", "new_cluster": cluster(rng, "${resources.cluster_policies.etl.id}")}]
-        jobs = {f"j{n}": {"name": f"j{n}", "job_clusters": own, "tasks": [task]} for n in range(count)[first:][:20]}
+        clusters = [{"job_cluster_key": "main", "new_cluster": cluster(rng, "${resources.cluster_policies.etl.id}")}]
+        jobs = {
+            f"j{n}": {"name": f"j{n}", "job_clusters": clusters, "tasks": [task]} for n in range(count)[first:][:20]
+        }
         write(root / f"resources/{first}.yml", {"resources": {"jobs": jobs}})
 
 
@@ -124,8 +134,8 @@ def bundled(root: Path, count: int, rng: random.Random) -> None:
     """Policies as the resources of one bundle."""
     write(root / "databricks.yml", {"bundle": {"name": "bench"}, "include": ["resources/*.yml"]})
     for first in range(0, count, 20):
-        own = {f"p{n}": {"name": f"p{n}", "definition": policy(rng)} for n in range(count)[first:][:20]}
-        write(root / f"resources/{first}.yml", {"resources": {"cluster_policies": own}})
+        in_file = {f"p{n}": {"name": f"p{n}", "definition": policy(rng)} for n in range(count)[first:][:20]}
+        write(root / f"resources/{first}.yml", {"resources": {"cluster_policies": in_file}})
 
 
 def ten_targets(root: Path, count: int, rng: random.Random) -> None:

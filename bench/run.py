@@ -13,13 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import editor
 import inputs
+from inputs import Maker
 
-Maker = Callable[[Path, int, random.Random], None]
 CHECK = "check --cloud aws"
 FORMATS = ["text", "json", "sarif", "github", "junit"]
 # Each input with its commands, in the order that they run. `a; b` removes the path `a` before each run of `b`.

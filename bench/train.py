@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ CHECK = "check --cloud aws"
 
 
 class Lesson(NamedTuple):
-    make: Callable[[Path, int, random.Random], None]
+    make: inputs.Maker
     size: int
     commands: list[str]
 

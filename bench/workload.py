@@ -1,15 +1,13 @@
 """The race's input: seeded Azure policies, and the faults that were planted in them."""
 
-import csv
 import json
 import random
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-from inputs import fixed
+from inputs import catalog, fixed
 
-CATALOGS = Path(__file__).resolve().parent.parent / "cloud-catalogs"
 RULES = [
     "auto-termination",
     "access-mode",
@@ -26,10 +24,6 @@ Policy = dict[str, dict[str, Any]]
 class Fault(NamedTuple):
     folder: str
     rule: str
-
-
-def catalog(cloud: str) -> list[dict[str, str]]:
-    return list(csv.DictReader((CATALOGS / f"{cloud}.csv").read_text(encoding="utf-8").splitlines()))
 
 
 def usable_types(cloud: str) -> list[str]:

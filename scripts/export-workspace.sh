@@ -68,6 +68,7 @@ grants() {
   fi
 }
 
+# securables NAME TYPE FILTER: for each item of NAME.json that passes the filter, its grants, and its bindings if isolated.
 securables() {
   each "$1" "$3 | .name" grants "$2"
   each "$1" "$3 | select(.isolation_mode // \"\" | endswith(\"ISOLATED\")) | .name" bindings "$2"
@@ -123,12 +124,13 @@ save storage-credentials storage-credentials list
 save service-credentials credentials list-credentials --purpose SERVICE
 save external-locations external-locations list
 save catalogs catalogs list
-own='select((.catalog_type // "MANAGED_CATALOG") == "MANAGED_CATALOG")'
+# Not the system's catalog, nor a shared or a foreign one.
+is_managed='select((.catalog_type // "MANAGED_CATALOG") == "MANAGED_CATALOG")'
 securables storage-credentials storage_credential .
 securables service-credentials credential .
 securables external-locations external_location .
-securables catalogs catalog "$own"
-each catalogs "$own | .name" catalog
+securables catalogs catalog "$is_managed"
+each catalogs "$is_managed | .name" catalog
 
 if [ "$failures" -gt 0 ]; then
   echo "$failures of the commands failed; the export is incomplete" >&2

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 from _governance import GROUP, NAME, TEXT, Spec, example, generated, hostile
-from _support import require
+from _support import first_on_path, require, write_program
 from databricks.sdk.service import catalog
 
 APIS = {
@@ -80,11 +80,10 @@ def run(folder: Path, state: State, environment: str = "default", **variables: s
     """Also holds each call to the SDK's fields, and each write that succeeds to changing something."""
     home = folder.parent
     stand_in = Path(__file__).with_name("_databricks.py").read_text()
-    (home / "databricks").write_text(f"#!{sys.executable} -IS\n{stand_in}")
-    (home / "databricks").chmod(0o755)
+    write_program(home / "databricks", f"#!{sys.executable} -IS\n{stand_in}")
     (home / "calls").write_text("")
     (home / "state.json").write_text(json.dumps(state))
-    env = os.environ | {"PATH": f"{home}:{os.environ['PATH']}"} | variables
+    env = os.environ | first_on_path(home) | variables
     command = ["bash", str(folder / "api" / environment / "apply.sh"), "--profile", "a b"]
     done = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True, check=False)
     require(not list(home.rglob("ran")), "a name or comment ran as a command")

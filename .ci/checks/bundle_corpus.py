@@ -1,10 +1,8 @@
 """Every public bundle is checked in every target, with the findings that were read and found right (model-labelled)."""
 
-import csv
-import json
 from collections import Counter
 
-from _support import SHARED, brickguard, require
+from _support import SHARED, manifest, report, require
 
 # For each bundle: how many clusters and serverless jobs, over all its targets, break each of these rules.
 # A policy that is not among the files is `unchecked` once in each target, however many clusters name it.
@@ -58,14 +56,12 @@ WARNINGS = {
 }
 
 corpus = SHARED / "corpus/bundles"
-with (corpus / "MANIFEST.tsv").open() as manifest:
-    rows = list(csv.DictReader(manifest, delimiter="\t"))
+rows = manifest(corpus)
 require(len(rows) == len(COUNTS), "the corpus has changed")
 for row in rows:
     name, targets = row["folder"].rsplit("__", 1)[1], row["targets"].split(",")
-    arguments = ["check", "--format", "json", "--cloud", row["cloud"], "--today", "2027-01-04", *REQUIRED_TAGS]
-    report = json.loads(brickguard(corpus / row["folder"], *arguments).stdout)
-    found, clusters = report["findings"], report["checked"]["clusters"]
+    result = report(corpus / row["folder"], "--cloud", row["cloud"], "--today", "2027-01-04", *REQUIRED_TAGS)
+    found, clusters = result["findings"], result["checked"]["clusters"]
     # The manifest counts clusters as they are written; only this bundle writes them inside its targets.
     expected = int(row["classic_clusters"]) * (1 if name == "medallion" else len(targets))
     require(clusters == expected, f"{name}: {clusters} clusters were checked, not {expected}")

@@ -9,7 +9,7 @@ from typing import Any
 
 import jsonschema
 import yaml
-from _support import SHARED, require, succeed
+from _support import REPO, SHARED, require, succeed
 
 CLASSES = {"jobs": "Job", "sql_warehouses": "SqlWarehouse", "cluster_policies": "ClusterPolicy"}
 TEMPLATES = ["interactive", "single-node", "ml", "job", "pipeline"]
@@ -87,7 +87,7 @@ def check(spec: str) -> int:
     return count
 
 
-specs = [(SHARED / "example/brickguard.yml").read_text(), *map(every_template, ("aws", "azure", "gcp"))]
+specs = [(REPO / "examples/spec/brickguard.yml").read_text(), *map(every_template, ("aws", "azure", "gcp"))]
 counts = [check(spec) for spec in specs]
 require(all(counts), "a spec generated no resources")
 print(f"{sum(counts)} resources and cluster variables of {len(specs)} specs validate and load")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from _estate import SPEC, Estate, can_use, grant
-from _support import REPO, brickguard, require, succeed
+from _support import REPO, brickguard, first_on_path, require, succeed, write_program
 from databricks.sdk.service import catalog as uc
 from databricks.sdk.service import compute, iam
 
@@ -99,9 +98,7 @@ def as_printed(command: str, response: dict[str, Any]) -> object:
 
 def through_the_script(project: Path) -> None:
     tools = project / "bin"
-    tools.mkdir()
-    (tools / "databricks").write_text(STAND_IN)
-    (tools / "databricks").chmod(0o755)
+    write_program(tools / "databricks", STAND_IN)
     answers = Estate(project).answers()
     for command, (_, response) in answers.items():
         (tools / command).write_text(json.dumps(as_printed(command, response.as_dict())))
@@ -114,7 +111,7 @@ def through_the_script(project: Path) -> None:
             last_page.write_text(json.dumps({"privilege_assignments": held[-1:]}))
 
     def export(name: str) -> subprocess.CompletedProcess[str]:
-        env = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}", "ACCOUNT_PROFILE": ""}
+        env = os.environ | first_on_path(tools) | {"ACCOUNT_PROFILE": ""}
         script = REPO / "scripts/export-workspace.sh"
         return subprocess.run([script, name], cwd=project, env=env, capture_output=True, text=True, check=False)
 
@@ -139,11 +136,6 @@ def planted(project: Path) -> None:
         found = audited(project, export)
         require(found == expected, f"fault {number}: expected {expected}, found {found}")
     print(f"the sound estate is clean, and each of {len(FAULTS)} planted faults is found")
-
-
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 with tempfile.TemporaryDirectory() as temporary:

@@ -1,12 +1,10 @@
 """Each public policy goes through `import` and `generate`, and `diff` then finds it equivalent."""
 
-import csv
-import json
 import shutil
 import tempfile
 from pathlib import Path
 
-from _support import SHARED, brickguard, require, succeed
+from _support import SHARED, brickguard, manifest, require, succeed, verdicts
 
 CORPUS = SHARED / "corpus/policies"
 # By the end of a file's name: what `import` must say in refusing it. Model-labelled.
@@ -21,6 +19,7 @@ REFUSED = {
 
 
 def round_trip(name: str, cloud: str, scratch: Path) -> int:
+    """Returns how many policies the file holds, or 0 if it is refused."""
     old = scratch / "old" / ("databricks.yml" if name.endswith(".databricks.yml") else name)
     new = scratch / "new"
     old.parent.mkdir()
@@ -36,16 +35,14 @@ def round_trip(name: str, cloud: str, scratch: Path) -> int:
     generated = list((new / "generated/policies/default").iterdir())
     # Several policies are matched by name, which the spec has and a bare definition lacks.
     after = generated[0] if len(generated) == 1 else new
-    compared = json.loads(succeed(scratch, "diff", "--format", "json", "--cloud", cloud, str(old), str(after)))
-    verdicts = [policy["verdict"] for policy in compared["policies"]]
-    require(verdicts == ["equivalent"] * len(generated), f"{name}: {compared}")
-    return len(verdicts)
+    found = verdicts(scratch, cloud, old, after)
+    require(found == ["equivalent"] * len(generated), f"{name}: {found}")
+    return len(found)
 
 
 counts = []
-with (CORPUS / "MANIFEST.tsv").open() as manifest:
-    for row in csv.DictReader(manifest, delimiter="\t"):
-        with tempfile.TemporaryDirectory() as temporary:
-            counts.append(round_trip(row["file"], row["cloud"].replace("any", "aws"), Path(temporary)))
+for row in manifest(CORPUS):
+    with tempfile.TemporaryDirectory() as temporary:
+        counts.append(round_trip(row["file"], row["cloud"].replace("any", "aws"), Path(temporary)))
 require(counts.count(0) == len(REFUSED), "a refusal names no file")
 print(f"{sum(counts)} policies in {len(counts) - len(REFUSED)} files are equivalent; {len(REFUSED)} files are refused")

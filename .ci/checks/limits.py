@@ -243,8 +243,8 @@ def holds(binary: str, case: Case) -> bool:
             Path(directory, file).parent.mkdir(exist_ok=True)
             with Path(directory, file).open("w") as stream:
                 for text, times in [(part, 1) if isinstance(part, str) else part for part in parts]:
-                    own = text.replace("FILE", Path(file).stem)
-                    stream.writelines(own * min(4096, times - done) for done in range(0, times, 4096))
+                    piece = text.replace("FILE", Path(file).stem)
+                    stream.writelines(piece * min(4096, times - done) for done in range(0, times, 4096))
         command = ["bash", "-c", CAPPED, binary, "check", "--cloud", "aws", next(iter(files))]
         child = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
         _, status, usage = os.wait4(child.pid, 0)
@@ -263,7 +263,9 @@ def main() -> None:
     binary = os.environ.get("OPTIMISED", str(REPO / "target/release/brickguard"))
     cases = (case for group in (documents, policies, bundles, specs, sql, terraform, large_roots) for case in group())
     wanted = (case for case in cases if any(word in case[0] for word in sys.argv[1:] or [""]))
-    failed = [case[0] for case in wanted if not holds(binary, case)]
+    outcomes = [(case[0], holds(binary, case)) for case in wanted]
+    require(bool(outcomes), f"no case has any of {sys.argv[1:]} in its name")
+    failed = [name for name, is_good in outcomes if not is_good]
     require(not failed, f"over a cap, or without the message: {failed}")
 
     # Shared build machines cap the address space.

@@ -47,6 +47,7 @@ with tempfile.TemporaryDirectory() as scratch:
     require(unknown == ["no_such_field"], f"src/policy/attribute.rs lacks {unknown}")
     for mode in compute.DataSecurityMode:
         require(accepts(root, "--access-mode", mode.value), f"the access mode {mode.value} is unknown")
+    require(not accepts(root, "--access-mode", "NO_SUCH_MODE"), "any word passes for an access mode")
     documented = re.findall(r"between\s+(\d+) and (\d+) minutes", inspect.getsource(compute.ClusterSpec))
     least, most = map(int, documented[0])
     accepted = [accepts(root, "--max-idle", str(minutes)) for minutes in (least - 1, least, most, most + 1)]

@@ -1,9 +1,8 @@
 """Every real policy gets the verdict pinned here, and none is passed over in silence. The pins are model-labelled."""
 
-import csv
 from collections import Counter
 
-from _support import SHARED, findings, require
+from _support import SHARED, findings, manifest, require
 
 SHORT = {
     "auto-termination": "idle",
@@ -70,8 +69,7 @@ PINS = [
 ]
 
 folder = SHARED / "corpus/policies"
-with (folder / "MANIFEST.tsv").open() as manifest:
-    rows = list(csv.DictReader(manifest, delimiter="\t"))
+rows = manifest(folder)
 for row, (name, pinned) in zip(rows, PINS, strict=True):
     found = findings(folder, "--today", TODAY, "--cloud", row["cloud"].replace("any", "azure"), row["file"])
     counts = Counter(SHORT.get(finding["rule"], finding["rule"]) for finding in found)

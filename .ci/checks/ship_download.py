@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 from _shipping import action_step, run, serving
-from _support import REPO, require
+from _support import REPO, require, write_program
 
 VERSION = tomllib.loads((REPO / "Cargo.toml").read_text())["package"]["version"]
 WORKFLOW = yaml.safe_load((REPO / ".github/workflows/release.yml").read_text())
@@ -18,10 +18,8 @@ ARCHIVE = "brickguard-x86_64-unknown-linux-gnu.tar.gz"
 def publish(site: Path, version: str, claims: str = "") -> Path:
     """Each binary is a script that tells its version."""
     release = site / f"owner/tool/releases/download/v{version}"
-    (release / "bin").mkdir(parents=True)
     for name in ("brickguard", "brickguard.exe"):
-        (release / "bin" / name).write_text(f"#!/bin/sh\necho brickguard {claims or version}\n")
-        (release / "bin" / name).chmod(0o755)
+        write_program(release / "bin" / name, f"#!/bin/sh\necho brickguard {claims or version}\n")
     for target in TARGETS:
         run(release, "tar", "-czf", f"brickguard-{target}.tar.gz", "-C", "bin", ".")
     (release / f"brickguard-{version}-py3-none-win_amd64.whl").touch()

@@ -86,20 +86,20 @@ def applied(text: str, where: types.Range, new: str) -> str:
 
 async def session(root: Path, name: str) -> None:
     async with editor(root, name) as client:
-        own, bundle = Buffer(client, root / "analyst é.json"), Buffer(client, root / "databricks.yml")
+        opened, bundle = Buffer(client, root / "analyst é.json"), Buffer(client, root / "databricks.yml")
         text = analyst(policy(120))
-        (found,) = await own.shows("auto-termination")
+        (found,) = await opened.shows("auto-termination")
         require(applied(text, found.range, "X") == text.replace('"autotermination_minutes"', "X"), f"{found.range}")
         await bundle.shows("policy-violation")
 
-        asked = types.CodeActionParams(own.id, found.range, types.CodeActionContext([found]))
+        asked = types.CodeActionParams(opened.id, found.range, types.CodeActionContext([found]))
         actions: Any = await client.text_document_code_action_async(asked)
-        (edit,) = actions[0].edit.changes[own.id.uri]
+        (edit,) = actions[0].edit.changes[opened.id.uri]
         require(applied(text, edit.range, edit.new_text) == analyst(policy()), f"{edit}")
-        own.write(applied(text, edit.range, edit.new_text))
-        await own.shows()
+        opened.write(applied(text, edit.range, edit.new_text))
+        await opened.shows()
         await bundle.shows()
-        own.write(analyst(policy(node_types=("m5d.large",))))
+        opened.write(analyst(policy(node_types=("m5d.large",))))
         await bundle.shows("policy-violation")
 
         at = types.Position(9, 24)
@@ -110,11 +110,11 @@ async def session(root: Path, name: str) -> None:
         require("4 vCPUs, 16 GiB" in hover.contents.value and "DBU/h" in hover.contents.value, f"{hover}")
 
         typo = analyst(policy()).replace("maxValue", "maxValu")
-        own.write(typo)
-        (found,) = await own.shows("invalid-definition")
-        asked = types.CodeActionParams(own.id, found.range, types.CodeActionContext([found]))
+        opened.write(typo)
+        (found,) = await opened.shows("invalid-definition")
+        asked = types.CodeActionParams(opened.id, found.range, types.CodeActionContext([found]))
         actions = await client.text_document_code_action_async(asked)
-        (edit,) = actions[0].edit.changes[own.id.uri]
+        (edit,) = actions[0].edit.changes[opened.id.uri]
         require(applied(typo, edit.range, edit.new_text) == analyst(policy()), f"{edit}")
     print(f"with the capabilities of {name}: found, fixed, cleared, and the bundle followed")
 
@@ -125,15 +125,15 @@ async def measure(root: Path, count: int) -> None:
         (root / f"{at // 100}").mkdir(exist_ok=True)
         (root / f"{at // 100}/{at}.json").write_text(policy(30 if at % 10 else 120))
     async with editor(root, "neovim") as client:
-        own, bundle = Buffer(client, root / "analyst é.json"), (root / "databricks.yml").as_uri()
+        opened, bundle = Buffer(client, root / "analyst é.json"), (root / "databricks.yml").as_uri()
         await shows(client, bundle, "policy-violation")
         seconds: dict[str, list[float]] = {"findings in the open file": [], "hover": [], "in a closed bundle": []}
         for keystroke in range(41):
             started = time.monotonic()
-            own.write(analyst(policy(120 if keystroke % 2 else 30)))
-            await (own.shows("auto-termination") if keystroke % 2 else own.shows())
+            opened.write(analyst(policy(120 if keystroke % 2 else 30)))
+            await (opened.shows("auto-termination") if keystroke % 2 else opened.shows())
             shown = time.monotonic()
-            await client.text_document_hover_async(types.HoverParams(own.id, types.Position(11, 54)))
+            await client.text_document_hover_async(types.HoverParams(opened.id, types.Position(11, 54)))
             seconds["findings in the open file"].append(shown - started)
             seconds["hover"].append(time.monotonic() - shown)
             # Every tenth pause is long enough for a whole check to start.

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import yaml
 from _shipping import RECIPES, action_step, commit, policy, run, serving
-from _support import REPO, require
+from _support import REPO, first_on_path, require
 
 os.environ |= {
+    # Beside the virtual environment that `.ci/run` keeps, so that the dependencies outlast a run.
     "CARGO_TARGET_DIR": str(Path(sys.prefix).parent / "target"),
     "CARGO_INCREMENTAL": "0",
     "MATURIN_PEP517_ARGS": "--profile dev",
@@ -75,7 +76,7 @@ def release(scratch: Path, clone: Path) -> None:
         downloaded_hook(scratch, url)
         run(scratch, sys.executable, "-m", "venv", "venv")
         recipe = yaml.safe_load(RECIPES[".gitlab-ci.yml"].replace("RELEASE_URL", url))["brickguard"]["script"][0]
-        pip = {"PATH": f"{scratch / 'venv/bin'}{os.pathsep}{os.environ['PATH']}", "PIP_NO_CACHE_DIR": "1"}
+        pip = first_on_path(scratch / "venv/bin") | {"PIP_NO_CACHE_DIR": "1"}
         (files / wheel.name).write_bytes(b"altered")
         require("DO NOT MATCH THE HASHES" in run(scratch, "bash", "-c", recipe, env=pip, exits=1), "an altered wheel")
         shutil.copy(wheel, files)
@@ -127,7 +128,7 @@ def pre_commit(scratch: Path, clone: Path) -> None:
     (project / "brickguard.yml").write_text("version: 1\ncloud: aws\n")
     commit(project)
     (project / "package.json").write_text("{}\n")
-    env = {"PRE_COMMIT_HOME": str(scratch / "cache"), "PATH": f"{scratch / 'git/bin'}{os.pathsep}{os.environ['PATH']}"}
+    env = first_on_path(scratch / "git/bin") | {"PRE_COMMIT_HOME": str(scratch / "cache")}
     # Of the three hooks, two check and one generates.
     for idle_minutes, exits, says, times in ((120, 1, "error[auto-termination]", 2), (30, 0, "Passed", 3)):
         (project / "policy.json").write_text(policy(idle_minutes))

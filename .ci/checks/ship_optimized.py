@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from _shipping import run
-from _support import BRICKGUARD, REPO, require
+from _support import BRICKGUARD, REPO, require, write_program
 
 STAND_INS = {
     "rustc": r"""
@@ -41,10 +41,8 @@ STAND_INS = {
 
 
 def main(scratch: Path) -> None:
-    (scratch / "bin").mkdir()
     for name, body in (STAND_INS | {"maturin": STAND_INS["cargo"]}).items():
-        (scratch / "bin" / name).write_text("#!/usr/bin/env bash" + body)
-        (scratch / "bin" / name).chmod(0o755)
+        write_program(scratch / "bin" / name, "#!/usr/bin/env bash" + body)
     copy = scratch / "check out"
     for folder in ("scripts", "bench", "examples", "policies", "cloud-catalogs"):
         shutil.copytree(REPO / folder, copy / folder)

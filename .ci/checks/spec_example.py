@@ -22,7 +22,9 @@ def generated(root: Path, spec: str) -> dict[Path, bytes]:
 
 def load_policies(root: Path) -> int:
     targets = yaml.safe_load((root / "generated/bundle/policies.yml").read_text())["targets"]
-    resources = [(env, *pair) for env, own in targets.items() for pair in own["resources"]["cluster_policies"].items()]
+    policies = {env: target["resources"]["cluster_policies"] for env, target in targets.items()}
+    resources = [(env, key, body) for env in policies for key, body in policies[env].items()]
+    require(bool(resources), f"{root.name} has no policies")
     for env, key, body in resources:
         bare = json.loads((root / f"generated/policies/{env}/{key}.json").read_text())
         require(ClusterPolicy.from_dict(body).as_dict() == body, f"{env}/{key} lost fields")

@@ -1,8 +1,6 @@
 """Every file of real SQL is read, and gets the findings that are pinned here. The pins are model-labelled."""
 
-import json
-
-from _support import SHARED, brickguard, require
+from _support import SHARED, brickguard, report, require
 
 # For each file's owner and the start of its name: how many governance statements it holds, and the lines of each rule's findings.
 EXPECTED: dict[str, tuple[int, dict[str, list[int]]]] = {
@@ -54,15 +52,15 @@ def main() -> None:
     require(len(files) == len(EXPECTED), f"{len(files)} files, {len(EXPECTED)} pins")
     for path in files:
         expected = EXPECTED[path.stem.split("__")[0] + "/" + path.stem.split("__")[-1][:12]]
-        done = brickguard(folder, "check", "--format", "json", path.name)
         if expected[0] == 0:
+            done = brickguard(folder, "check", path.name)
             require(done.returncode == 2 and "nothing to check" in done.stderr, f"{path.name}: {done.stdout}")
             continue
-        report = json.loads(done.stdout)
+        result = report(folder, path.name)
         lines: dict[str, list[int]] = {}
-        for finding in report["findings"]:
+        for finding in result["findings"]:
             lines.setdefault(finding["rule"], []).append(finding["line"])
-        found = (report["checked"]["statements"], lines)
+        found = (result["checked"]["statements"], lines)
         require(found == expected, f"{path.name}: {found}")
     print(f"{len(files)} files, {sum(count for count, _ in EXPECTED.values())} statements: findings as pinned")
 

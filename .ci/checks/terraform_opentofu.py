@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from _support import REPO, findings, require, succeed, tofu
+from _support import REPO, findings, require, tofu, verdicts
 
 FIXTURES = REPO / "tests/cli/adopting/fixtures"
 
@@ -14,6 +14,7 @@ FIXTURES = REPO / "tests/cli/adopting/fixtures"
 def expressions(scratch: Path) -> None:
     source = Path(shutil.copy(FIXTURES / "expressions.tf", scratch))
     names = re.findall(r"^  (case_\w+) +=", source.read_text(), re.MULTILINE)
+    require(bool(names), f"{source.name} has no cases")
     cases = ", ".join(f"{name} = local.{name}" for name in names)
     source.write_text(f'{source.read_text()}\noutput "cases" {{ value = {{ {cases} }} }}\n')
     tofu(scratch, "apply", "-auto-approve")
@@ -48,9 +49,9 @@ def plan_of(module: Path, scratch: Path) -> str:
 def module_against_plan(module: Path, scratch: Path) -> None:
     plan = scratch / f"{module.name}.json"
     plan.write_text(plan_of(module, scratch / module.name))
-    compared = json.loads(succeed(module, "diff", "--format", "json", "--cloud", "aws", ".", str(plan)))["policies"]
+    compared = verdicts(module, "aws", Path("."), plan)
     planned = len(json.loads(plan.read_text())["resource_changes"])
-    require([policy["verdict"] for policy in compared] == ["equivalent"] * planned, f"{module.name}: {compared}")
+    require(compared == ["equivalent"] * planned, f"{module.name}: {compared}")
 
     def judged(path: str) -> list[tuple[str, str, str]]:
         found = findings(module, "--cloud", "aws", path)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from _support import REPO, require, succeed, tofu
+from _support import REPO, require, succeed, tofu, verdicts
 
 # HashiCorp generated these bindings from the schema of provider 1.99.0. They are read as text, and never imported.
 BINDINGS = "cdktf-cdktf-provider-databricks==15.16.1"
@@ -132,9 +132,8 @@ def read_back(root: Path, environment: str, cloud: str) -> int:
     objects = [{"name": f"{path.stem}-{environment}", "definition": path.read_text()} for path in bare]
     expected = root.parent / f"{root.name}-{environment}.json"
     expected.write_text(json.dumps(objects))
-    arguments = ["diff", "--format", "json", "--cloud", cloud, str(expected), str(module)]
-    verdicts = [policy["verdict"] for policy in json.loads(succeed(root.parent, *arguments))["policies"]]
-    require(verdicts == ["equivalent"] * len(bare), f"{environment} reads back as {verdicts}")
+    found = verdicts(root.parent, cloud, expected, module)
+    require(bool(bare) and found == ["equivalent"] * len(bare), f"{environment} reads back as {found}")
     return len(bare)
 
 
