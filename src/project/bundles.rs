@@ -71,12 +71,13 @@ pub struct Bundles {
 
 /// Other tools have files of these names, such as a CI workflow.
 fn is_root(file: &File, files: &Files) -> bool {
-    let Some(name) = ROOT_NAMES.into_iter().find(|name| file.path.ends_with(name)) else { return false };
+    let file_name = file.path.file_name().unwrap_or_default();
+    let Some(name) = ROOT_NAMES.into_iter().find(|name| file_name == *name) else { return false };
     let is_specific = name.starts_with("databricks");
     if is_specific && file.named {
         return true;
     }
-    let Ok(source) = files.read(&file.path) else { return is_specific };
+    let Ok(source) = file.read(files) else { return is_specific };
     let keys: &[&str] =
         if is_specific { &["bundle", "include", "resources", "targets", "workspace"] } else { &["bundle"] };
     let has_key = |line: &str| {

@@ -50,6 +50,9 @@ impl HostClouds {
     }
 
     fn nearest_bundle(&self, path: &Path) -> Option<&Vec<Cloud>> {
+        if self.by_bundle.is_empty() {
+            return None;
+        }
         path.ancestors().find_map(|directory| self.by_bundle.get(directory))
     }
 }

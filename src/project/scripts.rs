@@ -49,7 +49,7 @@ pub fn read(sources: &[&File], files: &Files) -> Scripts {
 }
 
 fn read_one<'a>(file: &'a File, files: &Files) -> Read<'a> {
-    let source = match files.read(&file.path) {
+    let source = match file.read(files) {
         Ok(source) => source,
         Err(error) => {
             // Code may be in any encoding, and most of it is none of ours.

@@ -1,17 +1,18 @@
 //! Listing the files below a directory that are worth opening.
 
+mod tree;
+
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use super::file_kinds::is_candidate;
 use super::tracked;
 use crate::finding::{Finding, Rule};
-use crate::source::{Span, absolute, boundary, escapes, leaves_by_link, link_out, repository, unreadable};
+use crate::source::{Span, absolute, boundary, escapes, leaves_by_link, link_out, unreadable};
+use tree::TreeWalk;
 
 /// They hold copies that tools made, and are not always git-ignored.
 pub const CACHES: [&str; 6] =
@@ -54,7 +55,7 @@ fn list(start: &Path, obeys_gitignore: bool, is_wanted: fn(&Path) -> bool) -> Li
         return listing;
     }
     listing.add_tree(start, true);
-    // The walker could follow links, but it would take every way through them, and 40 pairs of links make 2^40 ways.
+    // Following every link would take every way through them, and 40 pairs of links make 2^40 ways.
     // So a link is followed only to a tree that has not been walked and does not hold the start.
     let Ok(real_start) = absolute(start).canonicalize() else { return listing };
     let mut walked = vec![real_start.clone()];
@@ -72,85 +73,25 @@ fn list(start: &Path, obeys_gitignore: bool, is_wanted: fn(&Path) -> bool) -> Li
     listing
 }
 
-enum Found {
-    File(PathBuf),
-    Link(PathBuf),
-    Unreadable(Finding),
-}
-
-/// Starting the walker's threads takes as long as walking this many entries, so only a larger tree gets them.
-const ENTRIES_FOR_ONE_THREAD: usize = 512;
-
-/// What a walk finds, in no order.
-fn run(walker: &WalkBuilder, classify: impl Fn(Result<DirEntry, ignore::Error>) -> Option<Found> + Sync) -> Vec<Found> {
-    let first: Vec<_> = walker.build().take(ENTRIES_FOR_ONE_THREAD).collect();
-    if first.len() < ENTRIES_FOR_ONE_THREAD {
-        return first.into_iter().filter_map(classify).collect();
-    }
-    let (sender, all) = mpsc::channel();
-    walker.build_parallel().run(|| {
-        Box::new(|entry| {
-            if let Some(found) = classify(entry) {
-                // The receiver outlives the walk.
-                let _ = sender.send(found);
-            }
-            WalkState::Continue
-        })
-    });
-    all.try_iter().collect()
-}
-
 impl Listing {
     fn add_tree(&mut self, folder: &Path, is_start: bool) {
-        let tracked = tracked::below(folder);
-        let (top, first_file) = (absolute(folder), self.files.len());
-        let as_typed = |path: &Path| folder.iter().chain(path.strip_prefix(&top).unwrap_or(path)).collect::<PathBuf>();
+        let (tracked, first_file) = (tracked::below(folder), self.files.len());
+        // Something may be skipped only if git can say which of it is tracked all the same.
         let may_skip = tracked.is_some();
-        let obeys_gitignore = self.obeys_gitignore && may_skip;
-        let (sender, git_directories) = mpsc::channel();
-        let mut walker = WalkBuilder::new(&top);
-        // Only `.gitignore` files decide, and no setting of the user's, so that every machine checks the same files.
-        walker.standard_filters(false).git_ignore(obeys_gitignore).parents(obeys_gitignore && is_start);
-        // Inside a repository, `require_git` makes the search for `.gitignore` files stop at its top.
-        walker.require_git(is_start && repository(folder).is_some());
-        walker.filter_entry(move |entry: &DirEntry| {
-            if entry.file_name() == ".git" {
-                // The receiver outlives the walk.
-                let _ = sender.send(entry.path().to_owned());
-                return false;
-            }
-            !(may_skip && CACHES.iter().any(|cache| entry.file_name() == *cache))
-        });
-        let is_wanted = self.is_wanted;
-        let classify = |entry: Result<DirEntry, ignore::Error>| match entry {
-            Ok(entry) if entry.depth() == 0 => None,
-            Ok(entry) if entry.path_is_symlink() => Some(Found::Link(as_typed(entry.path()))),
-            Ok(entry) => {
-                let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-                (is_file && is_wanted(entry.file_name().as_ref())).then(|| Found::File(as_typed(entry.path())))
-            }
-            Err(error) => {
-                // Any other error is a malformed line of a `.gitignore`, which git passes over too.
-                let cause = error.io_error()?;
-                let path = if let ignore::Error::WithPath { path, .. } = &error { path } else { &top };
-                // The walker wraps the system's error in one that repeats the path.
-                let cause = std::error::Error::source(cause).unwrap_or(cause);
-                Some(Found::Unreadable(unreadable(&as_typed(path), &cause)))
-            }
+        let walk = TreeWalk {
+            obeys_gitignore: self.obeys_gitignore && may_skip,
+            looks_above: is_start,
+            skipped: if may_skip { &CACHES } else { &[] },
+            is_wanted: self.is_wanted,
         };
-        for found in run(&walker, classify) {
-            match found {
-                Found::File(path) => self.files.push(path),
-                Found::Link(path) => self.add_link(path),
-                Found::Unreadable(finding) => self.findings.push(finding),
-            }
-        }
+        let found = walk.run(folder);
+        self.files.extend(found.files);
+        self.findings.extend(found.unreadable);
+        found.links.into_iter().for_each(|link| self.add_link(link));
         let mut repositories = vec![(folder.to_owned(), tracked.unwrap_or_default())];
-        for inner in BTreeSet::from_iter(git_directories.try_iter().filter_map(|path| Some(as_typed(path.parent()?)))) {
-            if inner != folder {
-                let tracked = tracked::below(&inner).unwrap_or_default();
-                repositories.push((inner, tracked));
-            }
+        for inner in BTreeSet::from_iter(found.repositories).into_iter().filter(|inner| inner != folder) {
+            let tracked = tracked::below(&inner).unwrap_or_default();
+            repositories.push((inner, tracked));
         }
         self.add_tracked(repositories, first_file);
     }
