@@ -13,23 +13,15 @@ pub struct Source {
     pub text: String,
     sensitive: AtomicBool,
     secret_lines: Mutex<BTreeSet<usize>>,
-    lines: OnceLock<Lines>,
+    /// The offset at which each line starts.
+    line_starts: OnceLock<Vec<u32>>,
+    /// The line and column at each multiple of [`STRIDE`] bytes, from the first stride's end.
+    milestones: OnceLock<Vec<(usize, usize)>>,
 }
 
-/// The `line-index` crate does not fit here. It does not end a line at a lone CR, as YAML and editors do, and it counts each
-/// column from the start of its line, which takes quadratic time on a minified file with many findings.
-struct Lines {
-    starts: Vec<u32>,
-    /// The characters before each multiple of [`STRIDE`] bytes, so that a column on a very long line is quick to
-    /// count. Empty for ASCII.
-    characters: Vec<usize>,
-}
-
-const STRIDE: usize = 256;
-
-fn characters(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
-}
+/// A position is counted from the milestone before it. So a short file needs no index, and a minified one with many
+/// findings does not take quadratic time, as it does with the `line-index` crate.
+const STRIDE: usize = 2048;
 
 /// With forward slashes, as reports and specs write a path.
 pub fn slashed(path: &Path) -> String {
@@ -39,8 +31,14 @@ pub fn slashed(path: &Path) -> String {
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        let (path, text) = (path.into(), text.into());
-        Arc::new(Self { path, text, sensitive: false.into(), secret_lines: Mutex::default(), lines: OnceLock::new() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+            sensitive: false.into(),
+            secret_lines: Mutex::default(),
+            line_starts: OnceLock::new(),
+            milestones: OnceLock::new(),
+        })
     }
 
     /// The path with forward slashes, as reports show it.
@@ -66,37 +64,47 @@ impl Source {
         !self.is_sensitive() && !self.secret_lines.lock().unwrap_or_else(PoisonError::into_inner).contains(&line)
     }
 
-    fn lines(&self) -> &Lines {
-        self.lines.get_or_init(|| {
-            let bytes = self.text.as_bytes();
-            let mut starts = Vec::with_capacity(1 + memchr::memchr_iter(b'\n', bytes).count());
-            starts.push(0);
-            for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
-                starts.extend((bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).then_some(at as u32 + 1));
-            }
-            let mut before = Vec::new();
-            if !bytes.is_ascii() {
-                before.push(0);
-                bytes.chunks(STRIDE).for_each(|chunk| before.push(before[before.len() - 1] + characters(chunk)));
-            }
-            Lines { starts, characters: before }
+    /// A lone CR ends a line too, as it does in YAML and in editors.
+    fn ends_line(&self, at: usize) -> bool {
+        let rest = &self.text.as_bytes()[at..];
+        rest.starts_with(b"\n") || rest.starts_with(b"\r") && !rest.starts_with(b"\r\n")
+    }
+
+    /// The position at the end of some bytes, from the position at their start.
+    fn advance(&self, (line, column): (usize, usize), range: Range<usize>) -> (usize, usize) {
+        let (start, bytes) = (range.start, &self.text.as_bytes()[range]);
+        let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        let Some(last_end) = memchr::memrchr2_iter(b'\n', b'\r', bytes).find(|at| self.ends_line(start + at)) else {
+            return (line, column + characters(bytes));
+        };
+        let lone_returns = memchr::memchr_iter(b'\r', bytes).filter(|at| self.ends_line(start + at)).count();
+        (line + memchr::memchr_iter(b'\n', bytes).count() + lone_returns, 1 + characters(&bytes[last_end + 1..]))
+    }
+
+    fn milestones(&self) -> &[(usize, usize)] {
+        self.milestones.get_or_init(|| {
+            let mut position = (1, 1);
+            let next = |stride: usize| {
+                position = self.advance(position, stride * STRIDE..(stride + 1) * STRIDE);
+                position
+            };
+            (0..self.text.len() / STRIDE).map(next).collect()
         })
     }
 
     /// Line and column of a byte offset, both from 1. Columns count characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let lines = self.lines();
-        let line = lines.starts.partition_point(|&start| start as usize <= offset);
-        let before = |at: usize| match lines.characters.get(at / STRIDE) {
-            Some(counted) => counted + characters(&self.text.as_bytes()[at - at % STRIDE..at]),
-            None => at,
-        };
-        (line, 1 + before(offset) - before(lines.starts[line - 1] as usize))
+        let offset = offset.min(self.text.len());
+        let milestone = (offset / STRIDE).checked_sub(1).map_or((1, 1), |stride| self.milestones()[stride]);
+        self.advance(milestone, offset - offset % STRIDE..offset)
     }
 
     /// The bytes of a line (from 1), without its line end.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let starts = &self.lines().starts;
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', self.text.as_bytes()).filter(|&at| self.ends_line(at));
+            [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
+        });
         let offset = |index: usize| starts.get(index).map_or(self.text.len(), |&start| start as usize);
         let start = offset(line - 1);
         start..start + self.text[start..offset(line)].trim_end_matches(['\r', '\n']).len()
@@ -113,6 +121,7 @@ pub struct Span {
 
 impl Span {
     /// Clamps the range to the text and to whole characters.
+    #[inline]
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let start = source.text.floor_char_boundary(range.start);
         let end = source.text.ceil_char_boundary(range.end.clamp(start, source.text.len()));
@@ -186,5 +195,30 @@ impl fmt::Display for Span {
 impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_position_is_what_counting_from_the_start_gives(text in "([aé€\r\n]{0,900}[aé€]{0,1500}){0,3}") {
+            let (source, mut position) = (Source::new("x", text.as_str()), (1, 1));
+            for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
+                prop_assert_eq!(source.position(at), position);
+                if position.1 == 1 {
+                    prop_assert_eq!(source.line_range(position.0).start, at);
+                }
+                let ends_line = c == '\n' || c == '\r' && !text[at..].starts_with("\r\n");
+                position = if ends_line { (position.0 + 1, 1) } else { (position.0, position.1 + 1) };
+            }
+        }
     }
 }
