@@ -123,7 +123,7 @@ impl OutputArgs {
     pub fn conclude(&self, report: &mut Report) -> Result<Outcome> {
         check::fold_causes(report);
         let Self { format, strict, verbose, .. } = *self;
-        super::print(&report::render(report, report::Options { format, colour: super::colour(), strict, verbose })?)?;
+        report::write(report, report::Options { format, colour: super::colour(), strict, verbose }, &mut super::print)?;
         Ok(Outcome::failed_if(report.has_errors() || self.strict && !report.findings.is_empty()))
     }
 }

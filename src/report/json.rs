@@ -2,20 +2,17 @@
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
-use serde_json::value::to_raw_value;
+use serde::Serialize;
 
+use super::long_list;
 use crate::finding::{self, Checked, Choice, Rule, Severity, Witness};
-use crate::parallel;
 
 /// What `brickguard check --format json` prints.
 #[derive(Serialize, JsonSchema)]
 pub struct Report<'a> {
     /// The format of this document: 1.
     version: u32,
-    #[serde(serialize_with = "one_on_each_line")]
-    #[schemars(with = "Vec<Finding<'static>>")]
-    findings: &'a [finding::Finding],
+    findings: Vec<Finding<'a>>,
     checked: Checked,
     /// How many findings are `unchecked`.
     unchecked: usize,
@@ -89,30 +86,14 @@ impl<'a> Finding<'a> {
     }
 }
 
-/// Enough for most findings, with their witness.
-const BYTES_PER_FINDING: usize = 2048;
-
-/// Fewer are not worth another thread.
-const FINDINGS_PER_TASK: usize = 32;
-
-fn one_on_each_line<S: Serializer>(findings: &[finding::Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    let line = |finding| to_raw_value(&Finding::of(finding)).expect("the keys are strings");
-    let lines = parallel::chunks(findings, FINDINGS_PER_TASK, |some| some.iter().map(line).collect::<Vec<_>>());
-    serializer.collect_seq(lines.iter().flatten())
-}
-
-pub(super) fn render(report: &finding::Report) -> Result<String> {
+pub(super) fn write(report: &finding::Report, print: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
     let document = Report {
         version: 1,
-        findings: &report.findings,
+        findings: Vec::new(),
         checked: report.checked,
         unchecked: report.unchecked(),
         excused: report.excused,
         lowered: report.lowered.iter().copied().collect(),
     };
-    // Growing a large buffer copies it again and again, and room that stays unused costs nothing.
-    let mut text = Vec::with_capacity(BYTES_PER_FINDING * (report.findings.len() + 1));
-    serde_json::to_writer_pretty(&mut text, &document)?;
-    text.push(b'\n');
-    Ok(String::from_utf8(text)?)
+    long_list::write(&document, "findings", &report.findings, Finding::of, print)
 }

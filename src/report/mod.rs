@@ -7,6 +7,7 @@ mod examples;
 mod github;
 pub mod json;
 mod junit;
+mod long_list;
 mod overview;
 pub mod place;
 pub mod rows;
@@ -45,15 +46,26 @@ pub struct Options {
     pub verbose: bool,
 }
 
+/// Hands the report to `print` in pieces, so that a long one is never in memory as a whole.
+pub fn write(report: &Report, options: Options, print: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
+    match options.format {
+        Format::Text => print(&Markup::Text.safe_for_log(overview::render(report, options))),
+        Format::Concise => print(&Markup::Text.safe_for_log(concise::render(report))),
+        Format::Json => json::write(report, print),
+        Format::Sarif => sarif::write(report, print),
+        Format::Github => print(&Markup::Text.safe_for_log(github::render(report))),
+        Format::Junit => print(&Markup::Xml.safe_for_log(junit::render(report, options.strict)?)),
+    }
+}
+
+/// The report as one text.
 pub fn render(report: &Report, options: Options) -> Result<String> {
-    Ok(match options.format {
-        Format::Text => Markup::Text.safe_for_log(overview::render(report, options)),
-        Format::Concise => Markup::Text.safe_for_log(concise::render(report)),
-        Format::Json => Markup::Json.safe_for_log(json::render(report)?),
-        Format::Sarif => Markup::Json.safe_for_log(sarif::render(report)?),
-        Format::Github => Markup::Text.safe_for_log(github::render(report)),
-        Format::Junit => Markup::Xml.safe_for_log(junit::render(report, options.strict)?),
-    })
+    let mut text = String::new();
+    write(report, options, &mut |piece| {
+        text += piece;
+        Ok(())
+    })?;
+    Ok(text)
 }
 
 fn pretty_json(document: &impl serde::Serialize) -> Result<String> {

@@ -2,60 +2,43 @@
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::place::{Checkout, columns, uri};
-use super::{escape_controls, group_by_target, message_with_notes, pretty_json};
+use super::{escape_controls, group_by_target, long_list, message_with_notes};
 use crate::baseline::marked_digest;
 use crate::finding::{Finding, Report};
 use crate::rules::{REGISTRY, Registered};
 use crate::source::{Span, hex_digest, slashed};
 
-#[derive(Serialize)]
-struct Log {
-    #[serde(rename = "$schema")]
-    schema: &'static str,
-    version: &'static str,
-    runs: [Run; 1],
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Run {
-    tool: Value,
-    invocations: Value,
-    column_kind: &'static str,
-    properties: Value,
-    /// Each is written on one line.
-    results: Vec<Box<RawValue>>,
-}
-
-pub fn render(report: &Report) -> Result<String> {
+pub fn write(report: &Report, print: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
     let checkout = Checkout::find();
     let mut occurrences = FxHashMap::<String, usize>::default();
     let mut results = Vec::new();
     for (finding, targets) in group_by_target(&report.findings) {
         let identity = identity(finding, &checkout);
         let occurrence = *occurrences.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
-        results.push(to_raw_value(&result(finding, &targets, &format!("{identity}:{occurrence}"), &checkout))?);
+        results.push((finding, targets, format!("{identity}:{occurrence}")));
     }
     // In the order of the registry, which `ruleIndex` relies on.
     let rules: Value = REGISTRY.iter().map(|registered| descriptor(registered, registered.rule.url())).collect();
-    let run = Run {
-        tool: json!({"driver": {"name": "brickguard", "version": env!("CARGO_PKG_VERSION"), "rules": rules}}),
-        invocations: json!([{"executionSuccessful": !report.checked_nothing()}]),
-        column_kind: "unicodeCodePoints",
-        properties: json!({
+    let run = json!({
+        "tool": {"driver": {"name": "brickguard", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+        "invocations": [{"executionSuccessful": !report.checked_nothing()}],
+        "columnKind": "unicodeCodePoints",
+        "properties": {
             "checked": report.checked,
             "unchecked": report.unchecked(),
             "excused": report.excused,
             "lowered": report.lowered,
-        }),
-        results,
+        },
+        "results": [],
+    });
+    let log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]});
+    let as_json = |(finding, targets, fingerprint): &(&Finding, Vec<&str>, String)| {
+        result(finding, targets, fingerprint, &checkout)
     };
-    pretty_json(&Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] })
+    long_list::write(&log, "results", &results, as_json, print)
 }
 
 fn result(finding: &Finding, targets: &[&str], fingerprint: &str, checkout: &Checkout) -> Value {
