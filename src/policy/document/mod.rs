@@ -1,17 +1,23 @@
 //! The forms in which a policy is written: a bare definition, an API object, or a list of those.
 
-use rustc_hash::FxHashMap;
+mod families;
+mod fields;
+mod recognise;
 
-use super::{Policy, attribute as attr, element};
-use crate::finding::{Finding, Help, Rule, Severity};
-use crate::source::{Entry, Map, Node, Span, Text, Value, json, nearest};
+use super::{Policy, Values, attribute as attr, element};
+use crate::finding::{Finding, Rule};
+use crate::source::{Entry, Map, Node, Span, Text, Value, json};
+use families::family_text;
+pub use families::{Families, lacks_family};
+use fields::{check_fields, misspelt_field};
+pub use recognise::mentions_rules;
+use recognise::{is_definition, is_list, is_object};
 
 const DEFINITION: &str = "definition";
 pub const FAMILY: &str = "policy_family_id";
 const OVERRIDES: &str = "policy_family_definition_overrides";
 /// The fields of an API object that hold rules.
 pub const DEFINITIONS: [&str; 2] = [DEFINITION, OVERRIDES];
-const FIELDS: [&str; 7] = ["name", "description", DEFINITION, FAMILY, OVERRIDES, "max_clusters_per_user", "libraries"];
 
 /// A policy with what the API keeps beside its definition.
 #[derive(Clone, Debug)]
@@ -128,7 +134,7 @@ impl Document {
     /// Whether the whole definition was reported as not valid.
     pub fn is_broken(&self) -> bool {
         let unseen = self.policy.unseen.as_ref().map(|allowed| &allowed.values);
-        matches!(unseen, Some(super::Values::Unknown(unknown)) if unknown.reason == INVALID)
+        matches!(unseen, Some(Values::Unknown(unknown)) if unknown.reason == INVALID)
     }
 
     /// Every policy in a file's tree. With `named`, the user gave this file by name, so less evidence is needed.
@@ -159,17 +165,6 @@ impl Document {
 }
 
 const INVALID: &str = "the definition is not valid";
-
-/// What stands for the rules of a family whose definition is not known.
-fn family_text(id: &str) -> String {
-    format!("family {id}")
-}
-
-/// Whether the part of a policy that is out of sight is the definition of this family.
-pub fn lacks_family(policy: &Policy, id: &str) -> bool {
-    let unseen = policy.unseen.as_ref().map(|allowed| &allowed.values);
-    matches!(unseen, Some(super::Values::Unknown(unknown)) if unknown.text == family_text(id))
-}
 
 fn invalid(span: &Span, message: impl Into<String>) -> Finding {
     Finding::new(Rule::InvalidDefinition, span, message)
@@ -202,118 +197,6 @@ fn read_definition(Entry { key, key_span, mut node }: Entry, findings: &mut Vec<
             let help = "write a map from each attribute to its rule";
             findings.push(invalid(&key_span, format!("`{key}` is {}", node.kind())).help(help));
             broken(&key_span)
-        }
-    }
-}
-
-fn misspelt_field(key: &str) -> Option<&'static str> {
-    if FIELDS.contains(&key) || key == "policy_id" { None } else { nearest(key, FIELDS) }
-}
-
-fn check_fields(object: &Node, findings: &mut Vec<Finding>) {
-    for Entry { key, key_span, node } in object.entries() {
-        let length = node.as_str().map(|text| text.chars().count());
-        let problem = match key.as_str() {
-            "name" if length.is_some_and(|length| !(1..=100).contains(&length)) => "must have 1 to 100 characters",
-            "description" if length.is_some_and(|length| length > 1000) => "may have at most 1,000 characters",
-            "libraries" if node.items().len() > 500 => "may have at most 500 entries",
-            "max_clusters_per_user" if node.as_f64().is_some_and(|n| n < 1.0 || n.fract() != 0.0) => {
-                "must be a whole number above 0; leave it out for no limit"
-            }
-            // The service may send fields that no request has.
-            _ if object.get("policy_id").is_some() && object.get(DEFINITION).or(object.get(FAMILY)).is_some() => {
-                continue;
-            }
-            key => {
-                if let Some(field) = misspelt_field(key) {
-                    // The API ignores it, which matters to the guardrails only if it holds the rules.
-                    let holds_rules = [DEFINITION, FAMILY, OVERRIDES].contains(&field);
-                    let severity = if holds_rules { Severity::Error } else { Severity::Warning };
-                    let finding = invalid(key_span, format!("the API has no field `{key}`")).severity(severity);
-                    findings.push(finding.help(Help::respell(key, field)));
-                }
-                continue;
-            }
-        };
-        findings.push(invalid(&node.span, format!("`{key}` {problem}")).about(key.as_str()));
-    }
-}
-
-fn is_list(node: &Node, named: bool) -> bool {
-    node.items().iter().any(|item| is_object(item, named) || is_definition(item, false))
-}
-
-/// Other tools have a `definition` too, so it has to read like a policy's.
-fn is_object(node: &Node, named: bool) -> bool {
-    let reads_like_one = |definition: &Node| match definition.as_str() {
-        Some(text) => is_empty(definition) || mentions_rules(text),
-        None => is_empty(definition) || is_definition(definition, false) || is_list(definition, false),
-    };
-    node.entries().iter().any(|Entry { key, node: value, .. }| match key.as_str() {
-        FAMILY | OVERRIDES => true,
-        DEFINITION => named || node.get("policy_id").is_some() || reads_like_one(value),
-        key => key.len() < 14 && key.starts_with(['d', 'D']) && reads_like_one(value) && misspelt_field(key).is_some(),
-    })
-}
-
-/// A cluster's own settings use the same names, but hold values where a policy holds rules.
-fn is_definition(node: &Node, named: bool) -> bool {
-    const DATA_TYPES: [&str; 8] = ["string", "number", "integer", "int", "bool", "boolean", "object", "array"];
-    let is_rule = |Entry { key, node, .. }: &Entry| {
-        let keys = || node.entries().iter().map(|entry| element::KEYS.contains(&entry.key.as_str()));
-        let kind = node.get("type").and_then(Node::scalar_text).unwrap_or_default().to_ascii_lowercase();
-        let typed = element::TYPES.contains(&kind.as_str()) || kind == "whitelist" || kind == "blacklist";
-        match attr::known(key) {
-            // A schema or a Terraform variable of this name has a `type` too.
-            Some(_) if DATA_TYPES.contains(&kind.as_str()) => named,
-            Some(_) if node.as_map().is_some() => named || keys().any(|known| known) || keys().next().is_none(),
-            Some(_) => key.contains('.') || key == attr::DBUS,
-            None => typed && keys().all(|known| known) && (named || key.contains('.') || attr::nearest(key).is_some()),
-        }
-    };
-    node.entries().iter().any(is_rule) || named && node.as_map().is_some_and(|map| map.entries().is_empty())
-}
-
-/// Whether text that could not be read as a policy was probably meant as one.
-pub fn mentions_rules(text: &str) -> bool {
-    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    let only_ours = has(&[attr::IDLE, attr::MODE, attr::NODE, attr::POOL, attr::DBUS, attr::TAGS, "spark_conf."]);
-    let shared = || has(&[attr::VERSION, attr::CLUSTER_TYPE, attr::WORKERS, "autoscale.", "_attributes."]);
-    let typed = || has(&["fixed", "forbidden", "allowlist", "blocklist", "unlimited", "maxValue", "defaultValue"]);
-    only_ours && has(&["\"type", "'type", " type:", "{type:"]) || (only_ours || shared()) && typed() || has(&[FAMILY])
-}
-
-/// The definitions of policy families that were found among the files.
-#[derive(Default)]
-pub struct Families(FxHashMap<String, Policy>);
-
-impl Families {
-    /// A family differs by cloud and over time. Of several definitions, only what they share is known.
-    pub fn learn(&mut self, document: &Document) {
-        if !document.defines_family {
-            return;
-        }
-        let Some(family) = document.family() else { return };
-        let known = self.0.entry(family.to_owned()).or_insert_with(|| document.policy.clone());
-        let other = document.policy.to_json();
-        if known.to_json() != other {
-            known.elements.retain(|path, element| other.get(path.as_str()) == Some(&element.node.to_json()));
-            let reason = format!("the files have different definitions of the family `{family}`");
-            *known = known.clone().with_unseen(family_text(family), reason);
-        }
-    }
-
-    /// Lays a policy's overrides over its family's definition, if that is known.
-    pub fn complete(&self, document: &mut Document) {
-        if document.lacks_family
-            && let Some(family) = document.family().and_then(|id| self.0.get(id))
-        {
-            let mut elements = family.elements.clone();
-            // The line to edit is the policy's own, never the family's.
-            elements.values_mut().for_each(|element| element.key_span = document.policy.span.clone());
-            elements.extend(std::mem::take(&mut document.policy.elements));
-            document.policy = Policy { elements, unseen: family.unseen.clone(), span: document.policy.span.clone() };
-            document.lacks_family = false;
         }
     }
 }
