@@ -8,6 +8,7 @@ use super::problem::Problem;
 use super::runtime::{KEYS, Key};
 use crate::policy::{Cluster, Kind, Policy, Scalar, Setting, Shape, Supply, Values, attribute as attr};
 use crate::sku::{NodeType, Skus};
+use crate::source::Text;
 
 pub enum Verdict {
     /// Some cluster starts, or may. These listed node types are in none that does.
@@ -32,18 +33,16 @@ struct Choices {
 /// With `may_switch_to_ml`, a user may turn a plain runtime into an ML one through `use_ml_runtime`, unless the policy
 /// forbids it. Without, only a policy that mentions that switch offers it.
 pub fn judge(policy: &Policy, skus: Skus, may_switch_to_ml: bool) -> Verdict {
-    let shapes: Vec<Shape> = policy.possible_shapes().filter(|&shape| !policy.is_doubtful(shape)).collect();
+    let is_sure = |shape: Shape| !policy.is_doubtful(shape) && policy.attribute_excluding(shape).is_none();
+    let has_shape = |kind: &Kind| policy.serves(*kind) && Shape::all().filter(|shape| shape.kind == *kind).any(is_sure);
     // Job and all-purpose clusters start alike. A pipeline's has fewer attributes, so it starts whenever they do.
-    let Some(kind) = [Kind::Pipeline, Kind::AllPurpose, Kind::Job]
-        .into_iter()
-        .find(|kind| shapes.iter().any(|shape| shape.kind == *kind))
-    else {
+    let Some(kind) = [Kind::Pipeline, Kind::AllPurpose, Kind::Job].into_iter().find(has_shape) else {
         return Verdict::Starts(Vec::new());
     };
     let mut search = Search::new(policy, kind, skus, may_switch_to_ml);
     let [workers, drivers] = [attr::NODE, attr::DRIVER_NODE].map(|path| node_types(policy, path, skus));
     if let Some(problem) = search.obstacle(&workers, &drivers) {
-        let has_pool = shapes.iter().any(|shape| shape.supply == Supply::Pool);
+        let has_pool = Shape::all().filter(|shape| shape.supply == Supply::Pool).any(is_sure);
         if !has_pool || search.obstacle(&[None], &[None]).is_some() {
             return Verdict::Never(problem);
         }
@@ -121,14 +120,17 @@ fn runtimes(policy: &Policy) -> Vec<Option<Scalar>> {
 }
 
 /// The values of an attribute that must be set and has a few choices. One that may be left out is in nobody's way.
-fn required_choices(policy: &Policy, path: &'static str, choices: &[&str]) -> Choices {
+fn required_choices(policy: &Policy, path: &'static str, choices: &[&'static str]) -> Choices {
     let allowed = policy.allowed(path);
+    if allowed.absent {
+        return Choices { path, values: vec![None] };
+    }
     let admitted = choices
         .iter()
-        .map(|choice| Scalar::from(*choice))
+        .map(|choice| Scalar::Text(Text::const_new(choice)))
         .filter(|choice| matches!(allowed.values.contains(choice), Ok(true)));
     let values: Vec<_> = admitted.map(Some).collect();
-    Choices { path, values: if allowed.absent || values.is_empty() { vec![None] } else { values } }
+    Choices { path, values: if values.is_empty() { vec![None] } else { values } }
 }
 
 struct Search<'a> {
@@ -144,7 +146,6 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(policy: &'a Policy, kind: Kind, skus: Skus<'a>, may_switch_to_ml: bool) -> Self {
         let mut base = Cluster::new(kind).under(policy);
-        base.settings.retain(|path, _| path != attr::NODE && path != attr::DRIVER_NODE);
         if !may_switch_to_ml && policy.element(attr::USE_ML).is_none() {
             base.set(attr::USE_ML, Scalar::Bool(false));
         }

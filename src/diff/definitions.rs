@@ -5,7 +5,6 @@ use super::fail_on::Risks;
 use super::pair::Pair;
 use super::redact;
 use super::verdict::{Comparison, Example, Verdict};
-use crate::finding::Witness;
 use crate::policy::{Certainty, Decision, Element, Found, Policy, Scalar, Values, attribute as attr};
 use crate::sku::{NodeType, Skus};
 use crate::source::secrets;
@@ -123,10 +122,8 @@ fn example(found: &Found, other: Option<Rules>) -> Option<Example> {
     let strongest = objections.iter().map(|objection| objection.certainty).max().unwrap_or(Certainty::Refused);
     let paths =
         objections.into_iter().filter(|objection| objection.certainty == strongest).map(|objection| objection.path);
-    let witness = found.witness()?;
-    let entries = witness.entries();
-    let shown = entries.iter().map(|(path, value)| (path.as_str(), redact::json(path, value)));
-    let witness = Witness::new(shown);
+    let mut witness = found.witness()?;
+    witness.replace_where(redact::holds_secret, attr::REDACTED);
     Some(Example { witness, paths: paths.collect() })
 }
 

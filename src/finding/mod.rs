@@ -19,7 +19,7 @@ pub use copies::{TeamCopy, fold_team_copies};
 pub use extent::Extent;
 pub use help::{Help, Respelling};
 pub use rule::Rule;
-pub use witness::Witness;
+pub use witness::{Witness, WitnessValue};
 
 use crate::span::Span;
 

@@ -2,34 +2,32 @@
 
 use compact_str::CompactString;
 use serde::{Serialize, Serializer};
-use serde_json::{Map, Number, Value, json};
+use serde_json::{Map, Value, json};
 
 /// A cluster, as a flat map from attribute path to value.
 // A list takes a quarter of the memory of a JSON map, and a large run keeps a witness for most findings.
 #[derive(Clone, Debug, schemars::JsonSchema)]
-pub struct Witness(#[schemars(with = "Map<String, Value>")] Box<[(CompactString, AttributeValue)]>);
+pub struct Witness(#[schemars(with = "Map<String, Value>")] Box<[(CompactString, WitnessValue)]>);
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
-enum AttributeValue {
+pub enum WitnessValue {
     Bool(bool),
-    Number(Number),
+    Whole(i64),
+    Real(f64),
     Text(CompactString),
 }
 
 impl Witness {
-    /// Values that are not a boolean, a number or a string are left out.
-    pub fn new<'a>(entries: impl Iterator<Item = (&'a str, impl Serialize)>) -> Self {
-        let entries = entries.filter_map(|(path, value)| {
-            let value = match json!(value) {
-                Value::Bool(flag) => AttributeValue::Bool(flag),
-                Value::Number(number) => AttributeValue::Number(number),
-                Value::String(text) => AttributeValue::Text(text.into()),
-                _ => return None,
-            };
-            Some((path.into(), value))
-        });
-        Self(entries.collect())
+    pub fn new(entries: Vec<(CompactString, WitnessValue)>) -> Self {
+        Self(entries.into())
+    }
+
+    /// Puts a text in place of each value that passes a test of its path and itself.
+    pub fn replace_where(&mut self, test: impl Fn(&str, &Value) -> bool, text: &str) {
+        for (_, value) in self.0.iter_mut().filter(|(path, value)| test(path, &json!(value))) {
+            *value = WitnessValue::Text(text.into());
+        }
     }
 
     pub fn entries(&self) -> Map<String, Value> {

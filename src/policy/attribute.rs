@@ -168,6 +168,7 @@ pub struct Indexed<'a> {
 }
 
 impl<'a> Indexed<'a> {
+    #[inline]
     pub fn of(path: &'a str) -> Option<Self> {
         let array = ["init_scripts.", "ssh_public_keys."].into_iter().find(|array| path.starts_with(array))?;
         let rest = &path[array.len()..];

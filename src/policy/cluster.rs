@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 use super::attribute as attr;
 use super::sets::Scalar;
-use super::{Kind, Policy, Shape, Sizing, Supply};
-use crate::finding::Witness;
+use super::{ByPath, Kind, Policy, Shape, Sizing, Supply};
+use crate::finding::{Witness, WitnessValue};
 use crate::source::{Node, Span, Text, Unknown, Value, secrets};
 
 #[derive(Clone, Debug)]
@@ -21,7 +18,7 @@ pub struct Setting {
 #[derive(Clone, Debug)]
 pub struct Cluster {
     pub kind: Kind,
-    pub settings: IndexMap<Text, Setting, FxBuildHasher>,
+    pub settings: ByPath<Setting>,
     /// Whether a pipeline turns Photon on, which is no attribute of its clusters.
     pub pipeline_photon: bool,
     /// Maps and lists that are unknown as a whole, each under its path and a dot.
@@ -31,13 +28,20 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(kind: Kind) -> Self {
-        let settings = IndexMap::with_capacity_and_hasher(32, FxBuildHasher);
-        Self { kind, settings, pipeline_photon: false, unknown_parts: Vec::new(), wants_defaults: false }
+        Self {
+            kind,
+            settings: ByPath::default(),
+            pipeline_photon: false,
+            unknown_parts: Vec::new(),
+            wants_defaults: false,
+        }
     }
 
     /// A request in the shape of the Clusters API, as its client sends it.
     pub fn request(kind: Kind, spec: &Node) -> Self {
         let mut cluster = Self::new(kind);
+        // Most fields are one setting, and the maps among them have a few.
+        cluster.settings.reserve(2 * spec.entries().len());
         if spec.as_unknown().is_some() {
             cluster.flatten("".into(), spec);
         }
@@ -73,7 +77,7 @@ impl Cluster {
                 }
                 let setting = Setting { value: Err(Arc::clone(unknown)), span: Some(node.span.clone()) };
                 match attr::known(&path) {
-                    Some(_) => drop(self.settings.insert(path, setting)),
+                    Some(_) => self.settings.insert(path, setting),
                     None => self.unknown_parts.push((if path.is_empty() { path } else { below(&"") }, setting)),
                 }
             }
@@ -98,12 +102,14 @@ impl Cluster {
         }
     }
 
+    #[inline]
     pub fn get(&self, path: &str) -> Option<&Setting> {
         let within = || self.unknown_parts.iter().find(|(part, _)| path.starts_with(part.as_str()));
         self.settings.get(path).or_else(|| within().map(|(_, setting)| setting))
     }
 
     /// The value, if it is there and known.
+    #[inline]
     pub fn value(&self, path: &str) -> Option<&Scalar> {
         self.settings.get(path)?.value.as_ref().ok()
     }
@@ -131,6 +137,7 @@ impl Cluster {
     /// asks for them; then a driver that is left out gets the workers' type. Pass [`Policy::open`] for no policy.
     pub fn under(&self, policy: &Policy) -> Cluster {
         let mut cluster = self.clone();
+        cluster.settings.reserve(policy.elements.len());
         let supplied = |path: &str| policy.element(path).and_then(|element| element.supplied(self.wants_defaults));
         let mut shape = self.shape();
         if !self.has_any(&[attr::WORKERS, attr::MIN_WORKERS, attr::MAX_WORKERS])
@@ -166,12 +173,18 @@ impl Cluster {
                 ("spark_conf.spark.master", "local[*]".into()),
                 ("custom_tags.ResourceClass", "SingleNode".into()),
             ] {
-                self.settings.entry(path.into()).or_insert(Setting { value: Ok(value), span: flag.span.clone() });
+                self.set_if_missing(path, Setting { value: Ok(value), span: flag.span.clone() });
             }
         }
         let (workers, driver) = self.shape().supply.paths();
         if let Some(setting) = self.settings.get(workers).cloned() {
-            self.settings.entry(driver.into()).or_insert(setting);
+            self.set_if_missing(driver, setting);
+        }
+    }
+
+    fn set_if_missing(&mut self, path: &str, setting: Setting) {
+        if !self.settings.contains_key(path) {
+            self.settings.insert(path.into(), setting);
         }
     }
 
@@ -182,17 +195,18 @@ impl Cluster {
 
     /// With `redact`, values that may be secrets are hidden.
     pub fn to_witness(&self, redact: bool) -> Witness {
-        let kind = self.kind.id().into();
-        let photon = Scalar::Bool(true);
-        let hidden = attr::REDACTED.into();
         let is_secret = |path: &str, value: &Scalar| {
             (redact && attr::is_secret(path))
                 || (attr::takes_any_text(path) && secrets::in_setting(path, &value.literal()).is_some())
         };
-        let known =
-            self.settings.iter().filter_map(|(path, setting)| Some((path.as_str(), setting.value.as_ref().ok()?)));
-        let shown = known.map(|(path, value)| (path, if is_secret(path, value) { &hidden } else { value }));
-        let photon = self.pipeline_photon.then_some(("photon", &photon));
-        Witness::new([(attr::CLUSTER_TYPE, &kind)].into_iter().chain(shown).chain(photon))
+        let mut entries = Vec::with_capacity(1 + self.settings.len() + usize::from(self.pipeline_photon));
+        entries.push((attr::CLUSTER_TYPE.into(), WitnessValue::Text(self.kind.id().into())));
+        for (path, setting) in &self.settings {
+            let Ok(value) = &setting.value else { continue };
+            let shown = if is_secret(path, value) { WitnessValue::Text(attr::REDACTED.into()) } else { value.into() };
+            entries.push((path.clone(), shown));
+        }
+        entries.extend(self.pipeline_photon.then(|| ("photon".into(), WitnessValue::Bool(true))));
+        Witness::new(entries)
     }
 }

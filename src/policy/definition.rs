@@ -1,18 +1,15 @@
 //! A policy's definition: what it allows of each attribute, and in which shapes.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 use super::attribute::{self as attr, Indexed};
 use super::sets::{Allowed, OPEN, Values};
-use super::{Element, Kind, Shape, Sizing, Supply};
+use super::{ByPath, Element, Kind, Shape, Sizing, Supply};
 use crate::finding::Finding;
 use crate::source::{Entry, Node, Span, Text, secrets};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub span: Span,
-    pub elements: IndexMap<Text, Element, FxBuildHasher>,
+    pub elements: ByPath<Element>,
     /// What paths without an element allow, when part of the definition is not among the files.
     pub unseen: Option<Allowed>,
 }
@@ -20,7 +17,7 @@ pub struct Policy {
 impl Policy {
     /// A definition that admits everything.
     pub fn open(span: &Span) -> Policy {
-        Policy { span: span.clone(), elements: IndexMap::default(), unseen: None }
+        Policy { span: span.clone(), elements: ByPath::default(), unseen: None }
     }
 
     /// Reports each element that is not valid. Anything but a map reads as an empty definition.
@@ -29,11 +26,12 @@ impl Policy {
             crate::source::Value::Map(map) => map.into_entries(),
             _ => Vec::new(),
         };
-        let read = |Entry { key, key_span, node }| {
+        let mut elements = ByPath::with_capacity(entries.len());
+        for Entry { key, key_span, node } in entries {
             let element = Element::read(&key, key_span, node, findings);
-            (key, element)
-        };
-        Policy { elements: entries.into_iter().map(read).collect(), span: definition.span, unseen: None }
+            elements.insert(key, element);
+        }
+        Policy { elements, span: definition.span, unseen: None }
     }
 
     /// Marks every path that has no element as unknown. Policies with the same `text` agree on those paths.
@@ -48,10 +46,16 @@ impl Policy {
     }
 
     /// The element that governs a path. In an array, one for the index replaces the `*` one.
+    #[inline(always)]
     pub fn element(&self, path: &str) -> Option<&Element> {
-        self.elements.get(path).or_else(|| self.elements.get(Indexed::of(path)?.at("*").as_str()))
+        self.elements.get(path).or_else(|| self.element_for_every_item(Indexed::of(path)?))
     }
 
+    fn element_for_every_item(&self, item: Indexed) -> Option<&Element> {
+        self.elements.get(&item.at("*"))
+    }
+
+    #[inline]
     pub fn allowed(&self, path: &str) -> &Allowed {
         self.element(path).map(|element| &element.allowed).or(self.unseen.as_ref()).unwrap_or(&OPEN)
     }

@@ -62,8 +62,8 @@ impl Element {
 
     /// The access modes that a blocklist names, and that are allowed only under their other names.
     pub fn blocked_by_name(&self) -> &[Scalar] {
-        let blocks = matches!(self.node.get("type").and_then(Node::as_str), Some("blocklist" | "blacklist"));
-        if blocks { &self.by_alias } else { &[] }
+        let blocks = || matches!(self.node.get("type").and_then(Node::as_str), Some("blocklist" | "blacklist"));
+        if !self.by_alias.is_empty() && blocks() { &self.by_alias } else { &[] }
     }
 
     /// Each value that the element spells out, the default among them.

@@ -3,6 +3,7 @@
 //! The set is a union of [`Shape`]s. Inside a shape the attributes are independent, but for those in `machines`.
 
 pub mod attribute;
+mod by_path;
 mod cluster;
 mod cost;
 mod definition;
@@ -19,6 +20,7 @@ mod search;
 mod sets;
 mod shape;
 
+pub use by_path::ByPath;
 pub use cluster::{Cluster, Setting};
 pub use cost::{Ceiling, Cost, rate};
 pub use definition::Policy;

@@ -77,6 +77,7 @@ impl Policy {
             }
         }
         let mut cluster = Cluster::new(shape.kind);
+        cluster.settings.reserve(self.elements.len());
         if !Search::new(self, shape, violation, skus).fill(&mut cluster)? {
             return Ok(None);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Map, Node, Parsed, Source, Span, Value, limits, map_noting_duplicates};
+use super::{Entry, Map, Node, Parsed, Source, Span, Text, Value, limits, map_noting_duplicates};
 use crate::finding::{Finding, Severity};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Parsed, Finding> 
         expanded: 0,
         nodes: 0,
         duplicates: Vec::new(),
-        open_items: Vec::new(),
+        open_items: Vec::with_capacity(32),
         open_entries: Vec::with_capacity(32),
     };
     let mut documents = Vec::new();
@@ -79,6 +79,7 @@ impl<'a> Builder<'a> {
         Span::new(self.source, bytes)
     }
 
+    #[inline(always)]
     fn next(&mut self) -> Result<(Event<'a>, Bytes), Finding> {
         let end = self.source.text.len();
         match self.events.next_event() {
@@ -94,6 +95,8 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Most nodes are scalars. This is inlined and the collections are not, so that a scalar is built where it is stored.
+    #[inline(always)]
     fn node(&mut self, event: Event<'a>, bytes: Bytes, depth: usize) -> Result<Node, Finding> {
         if depth > limits::NESTING {
             return Err(limits::too_deep(&self.span(bytes)));
@@ -113,11 +116,16 @@ impl<'a> Builder<'a> {
             _ => return Err(invalid(&self.span(bytes), "expected a value")),
         };
         if anchor != 0 {
-            let weight = node.weight();
-            self.spend(weight, &node.span)?;
-            self.anchors.insert(anchor, Anchored { weight, depth: node.depth(), node: node.clone() });
+            self.remember(anchor, &node)?;
         }
         Ok(node)
+    }
+
+    fn remember(&mut self, anchor: usize, node: &Node) -> Result<(), Finding> {
+        let weight = node.weight();
+        self.spend(weight, &node.span)?;
+        self.anchors.insert(anchor, Anchored { weight, depth: node.depth(), node: node.clone() });
+        Ok(())
     }
 
     fn spend(&mut self, weight: usize, span: &Span) -> Result<(), Finding> {
@@ -149,7 +157,7 @@ impl<'a> Builder<'a> {
         loop {
             let (event, bytes) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
-                let items = self.open_items.drain(first..).collect();
+                let items = self.open_items.split_off(first);
                 return Ok(Node::new(Value::List(items), self.enclosing(opening.start, end, bytes)));
             }
             let item = self.node(event, bytes.clone(), depth + 1)?;
@@ -175,14 +183,15 @@ impl<'a> Builder<'a> {
                 node.span = key.span.clone();
             }
             if key.span.text() != "<<" {
-                self.open_entries.push(Entry { key: self.key_text(&key)?, key_span: key.span, node });
+                let text = self.key_text(key.value, &key.span)?;
+                self.open_entries.push(Entry { key: text, key_span: key.span, node });
             } else if merged.is_some() {
                 return Err(invalid(&key.span, "a map has two `<<` keys; write one, with a list of aliases"));
             } else {
                 merged = Some(self.merge_sources(node, is_alias, &key.span)?);
             }
         };
-        let mut map = map_noting_duplicates(self.open_entries.drain(first..).collect(), &mut self.duplicates);
+        let mut map = map_noting_duplicates(self.open_entries.split_off(first), &mut self.duplicates);
         for entry in merged.into_iter().flatten().flat_map(Map::into_entries) {
             if map.get(&entry.key).is_none() {
                 map.insert(entry);
@@ -205,12 +214,13 @@ impl<'a> Builder<'a> {
         items.into_iter().map(|item| if let Value::Map(map) = item.value { Ok(map) } else { Err(refuse()) }).collect()
     }
 
-    fn key_text(&self, key: &Node) -> Result<super::Text, Finding> {
-        match &key.value {
-            Value::Str(text) => Ok(text.clone()),
-            Value::List(_) | Value::Map(_) => Err(invalid(&key.span, format!("a key cannot be {}", key.kind()))),
-            _ if key.is_null() || self.dialect == Dialect::Standard => Ok(key.span.text().into()),
-            _ => Err(invalid(&key.span, "a key in a bundle must be a string; put it in quotes")),
+    fn key_text(&self, key: Value, span: &Span) -> Result<Text, Finding> {
+        match key {
+            Value::Str(text) => Ok(text),
+            Value::List(_) => Err(invalid(span, "a key cannot be a list")),
+            Value::Map(_) => Err(invalid(span, "a key cannot be a map")),
+            _ if matches!(key, Value::Null) || self.dialect == Dialect::Standard => Ok(span.text().into()),
+            _ => Err(invalid(span, "a key in a bundle must be a string; put it in quotes")),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::finding::WitnessValue;
 use crate::source::{Node, Text, Value};
 
 /// Equal when their literals are, since Databricks matches `true` with `"true"`.
@@ -45,14 +46,20 @@ impl Scalar {
     }
 }
 
+impl From<&Scalar> for WitnessValue {
+    fn from(value: &Scalar) -> Self {
+        match value {
+            Scalar::Bool(flag) => Self::Bool(*flag),
+            Scalar::Number(n) if n.fract() == 0.0 && n.abs() < 1e18 => Self::Whole(*n as i64),
+            Scalar::Number(n) => Self::Real(*n),
+            Scalar::Text(text) => Self::Text(text.clone()),
+        }
+    }
+}
+
 impl serde::Serialize for Scalar {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Scalar::Bool(flag) => serializer.serialize_bool(*flag),
-            Scalar::Number(n) if n.fract() == 0.0 && n.abs() < 1e18 => serializer.serialize_i64(*n as i64),
-            Scalar::Number(n) => serializer.serialize_f64(*n),
-            Scalar::Text(text) => serializer.serialize_str(text),
-        }
+        WitnessValue::from(self).serialize(serializer)
     }
 }
 
