@@ -25,7 +25,7 @@ pub use column_type::ColumnType;
 pub use combined::Combined;
 pub use from_resources::{field, securable_name};
 pub use kind::{Kind, Name};
-pub use masks::MASK_PREFIX;
+pub use masks::{MASK_PREFIX, is_generated_mask};
 pub use model::{METASTORE, Model, url_of};
 pub use object::{Controller, Declared, Grant, Mask, Object, Origin, Reason};
 pub use principals::{Class, EVERYONE, Principals, is_uuid};

@@ -112,13 +112,13 @@ impl<'a> History<'a> {
     }
 
     /// Whether it stands in a teardown file, or in the `Down` part of a migration.
-    fn undoes(&self, span: &Span) -> bool {
+    pub fn undoes(&self, span: &Span) -> bool {
         let undo_start = self.position(span).and_then(|position| self.scripts[position].1.undo_start);
         self.is_in_teardown(span) || undo_start.is_some_and(|start| start <= span.range().start)
     }
 
     /// Whether it stands in the file at `earlier`, or in a later migration of the same series.
-    fn comes_after(&self, span: &Span, earlier: usize) -> bool {
+    pub fn comes_after(&self, span: &Span, earlier: usize) -> bool {
         let follows = |position: usize| self.scripts[position].0.follows(&self.scripts[earlier].0);
         self.position(span).is_some_and(|position| position == earlier || follows(position))
     }

@@ -254,6 +254,77 @@ GRANT USAGE ON SCHEMA c.old TO analysts;
     try_edits(&[(old, first)], false, &[[new, "", "DROP POLICY hide ON SCHEMA c.s;", "wider", "cannot be read"]]);
 }
 
+const MASKED: &str = "CREATE TABLE c.s.t (pay INT MASK c.f.hide);
+CREATE TABLE c.s.u (region STRING) WITH ROW FILTER c.f.by_region ON (region);
+CREATE VIEW c.s.v AS SELECT * FROM c.s.t WHERE is_member('hr');
+";
+
+#[test]
+fn what_takes_the_name_of_a_masked_table_has_only_its_own_masks() {
+    let swap =
+        |columns: &str| format!("CREATE TABLE c.s.n ({columns}); DROP TABLE c.s.t; ALTER TABLE c.s.n RENAME TO t;");
+    let (unmasked, masked) = (swap("pay INT"), swap("pay INT MASK c.f.hide"));
+    let view = "CREATE VIEW c.s.w AS SELECT * FROM c.s.t; DROP VIEW c.s.v; ALTER VIEW c.s.w RENAME TO c.s.v;";
+    let (new, gone) = ("V2__more.sql", "pay: is no longer masked");
+    try_edits(
+        &[("V1__masks.sql", MASKED)],
+        true,
+        &[
+            [new, "", "DROP SCHEMA c.s CASCADE; CREATE SCHEMA c.s; CREATE TABLE c.s.t (pay INT);", "access", gone],
+            [new, "", "DROP CATALOG c CASCADE; CREATE TABLE c.s.u (region STRING);", "access", "row_filter"],
+            [new, "", &unmasked, "access", gone],
+            [new, "", &masked, "", "Nothing changes"],
+            [new, "", "ALTER TABLE c.s.t RENAME TO old; CREATE TABLE c.s.t (pay INT);", "access", gone],
+            [new, "", "DROP TABLE c.s.t; CREATE VIEW c.s.t AS SELECT * FROM c.raw.t;", "access", gone],
+            [new, "", "DROP TABLE c.s.t; CREATE TABLE c.s.t (pay INT MASK c.f.hide);", "", "Nothing changes"],
+            [new, "", view, "access", "view c.s.v"],
+        ],
+    );
+    // With a spec, the generated SQL sets the mask.
+    let anew = "DROP SCHEMA shop.gold CASCADE; CREATE TABLE shop.gold.customer (email STRING);";
+    let swap = "USE shop.gold; CREATE TABLE n (email STRING); DROP TABLE customer; ALTER TABLE n RENAME TO customer;";
+    let again = "ALTER TABLE shop.gold.customer ALTER COLUMN email SET MASK shop.gold.brickguard_mask_string;";
+    let gone = "email: is no longer masked";
+    for first in ["", again] {
+        let files = [("brickguard.yml", super::gate::ESTATE), ("V1__masks.sql", first)];
+        try_edits(&files, true, &[[new, "", anew, "access", gone], [new, "", swap, "access", gone]]);
+    }
+}
+
+#[test]
+fn a_table_that_is_made_anew_may_lose_the_masks_of_a_file_that_only_sorts_later() {
+    let mask = "ALTER TABLE c.s.t ALTER COLUMN pay SET MASK c.f.hide;";
+    let anew = "DROP TABLE c.s.t; CREATE TABLE c.s.t (pay INT);";
+    try_edits(&[("masks.sql", mask)], true, &[["fix.sql", "", anew, "access", "column pay"]]);
+    try_edits(&[("masks.sql", mask), ("tables.sql", anew)], true, &[["masks.sql", mask, "", "access", "column pay"]]);
+    try_edits(&[("2_masks.sql", mask)], true, &[["1_tables.sql", "", anew, "", ""]]);
+}
+
+#[test]
+fn a_statement_that_may_not_run_takes_nothing_back() {
+    let grant = "GRANT SELECT ON SCHEMA c.s TO interns;\n";
+    let revoke = "REVOKE SELECT ON SCHEMA c.s FROM interns;\n";
+    let in_branch = format!("{grant}BEGIN IF x THEN SELECT 1; {revoke} END IF; END;");
+    let set = |column: &str| format!("ALTER TABLE c.s.t ALTER COLUMN {column} SET MASK c.f.hide;\n");
+    let drop = |column: &str| format!("ALTER TABLE c.s.t ALTER COLUMN {column} DROP MASK;\n");
+    let migration = |up: String, down: String| format!("{up}-- +goose Down\n{down}");
+    let new = "V2__more.sql";
+    try_edits(
+        &[("V1__masks.sql", MASKED)],
+        true,
+        &[
+            [new, "", &in_branch, "access", "grant to interns: adds SELECT"],
+            [new, "", &format!("{grant}{revoke}"), "", "Nothing changes"],
+            [new, "", &migration(drop("pay"), set("pay")), "access", "pay: is no longer masked"],
+            [new, "", &migration(drop("iban"), set("iban")), "access", "iban: is no longer masked"],
+            [new, "", &migration(set("iban"), drop("iban")), "", "iban: is now masked"],
+        ],
+    );
+    let files = [("masks.sql", set("pay")), ("teardown.sql", drop("pay"))];
+    let files = files.each_ref().map(|(name, text)| (*name, text.as_str()));
+    try_edits(&files, true, &[["masks.sql", "c.f.hide", "c.f.show", "access", "column pay"]]);
+}
+
 #[test]
 fn the_code_that_fills_in_a_grant_is_part_of_it() {
     let code = r#"team = "engineers"
