@@ -1,13 +1,15 @@
 //! `brickguard diff`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::Outcome;
+use crate::bundle;
 use crate::diff::{self, Diff, Risks, Side, git};
 use crate::project::{self, Flags, Repository};
-use crate::report::{self, count, diff::Format};
+use crate::report::{self, count, diff::Format, escape_controls};
 use crate::sku::Cloud;
 use crate::source::Files;
 
@@ -63,8 +65,8 @@ fn fail_on(text: &str) -> Result<FailOn, String> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let (files, flags) =
-        (Files::default(), Flags { cloud: args.cloud, imposed: args.imposed.imposed()?, ..Flags::default() });
+    let (files, bundle) = (Files::default(), bundle::Options::with_environment(None, Vec::new()));
+    let flags = Flags { cloud: args.cloud, imposed: args.imposed.imposed()?, bundle, ..Flags::default() };
     let new_path = args.new.as_ref().or(args.old.as_ref()).map_or(Path::new(""), PathBuf::as_path);
     let old_path = args.old.as_deref().unwrap_or(new_path);
     let mut old_flags = Flags { before_plan: args.base.is_none() && old_path == new_path, ..flags.clone() };
@@ -110,11 +112,21 @@ pub fn run(args: Args) -> Result<Outcome> {
             count(diff.undecided_clusters, "cluster")
         ));
     }
+    note_outside_values(&new);
     let fails = judge(&diff, &args.fail_on);
     // Freeing two large sides takes longer than the process has left to live.
     std::mem::forget((old, new));
     std::mem::forget((old_projects, new_projects));
     Ok(Outcome::failed_if(fails))
+}
+
+/// A comparison that rests on such a value may not hold on another machine.
+fn note_outside_values(side: &Side) {
+    let names: BTreeSet<&String> = side.projects.iter().flat_map(|project| &project.outside_values).collect();
+    if !names.is_empty() {
+        let names = Vec::from_iter(names.into_iter().map(|name| escape_controls(name)));
+        super::note(&format!("note: values from outside the repository: {}\n", names.join(", ")));
+    }
 }
 
 /// Whether the change is of one of these kinds. A cost that fails is explained, since the diff does not show the limit.
@@ -140,7 +152,7 @@ fn judge(diff: &Diff, kinds: &[FailOn]) -> bool {
 
 /// A team's spec may name the platform's by a path that holds only on the team's machines. Ours then stands for it.
 fn load_dependent(path: &Path, ours: &Side, flags: &Flags, files: &Files) -> Result<Repository> {
-    let mut flags = Flags { cloud: flags.cloud, ..Flags::default() };
+    let mut flags = Flags { cloud: flags.cloud, bundle: flags.bundle.clone(), ..Flags::default() };
     let repository = diff::load(path, None, &flags, files)?;
     let mut platforms =
         ours.projects.iter().filter_map(|project| project.checked_spec()).filter(|spec| spec.inherited.is_none());

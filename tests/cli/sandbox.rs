@@ -69,7 +69,12 @@ impl Sandbox {
 
     /// Arguments are split at spaces.
     pub fn run(&self, arguments: &str) -> Run {
-        Run::of(self.command(BINARY).args(arguments.split_whitespace()))
+        self.run_with(&[], arguments)
+    }
+
+    /// Like [`Self::run`], with these environment variables.
+    pub fn run_with(&self, variables: &[(&str, &str)], arguments: &str) -> Run {
+        Run::of(self.command(BINARY).args(arguments.split_whitespace()).envs(variables.iter().copied()))
     }
 
     /// `check --format json` with more arguments.

@@ -152,3 +152,24 @@ fn an_emptied_policy_is_wider_and_not_removed() {
     assert_eq!(verdicts(&sandbox), ["a.json wider"]);
     Sandbox::with(&[("policies/a.json", "{}")]).check("--cloud aws").exits(1).says("auto-termination");
 }
+
+#[test]
+fn both_sides_take_their_variables_from_the_environment() {
+    let bundle = "bundle: {name: b}\nvariables: {size: {default: Small}}\n\
+                  resources: {sql_warehouses: {bi: {name: bi, cluster_size: SIZE}}}\n";
+    let module = "variable \"size\" { default = \"Small\" }\n\
+                  resource \"databricks_sql_endpoint\" \"bi\" {\n  name = \"bi\"\n  cluster_size = SIZE\n}\n";
+    for (name, text, reference, variable) in
+        [("databricks.yml", bundle, "'${var.size}'", "BUNDLE_VAR_size"), ("main.tf", module, "var.size", "TF_VAR_size")]
+    {
+        let sandbox = Sandbox::with(&[]);
+        sandbox.write(&format!("old/{name}"), text.replace("SIZE", "\"Small\""));
+        sandbox.write(&format!("new/{name}"), text.replace("SIZE", reference));
+        let diff = |sides: &str| sandbox.run_with(&[(variable, "Large")], &format!("diff {sides} --fail-on wider"));
+        sandbox.run("diff old new --fail-on wider").exits(0);
+        diff("old new").exits(1).says("now Large; was Small").says(&format!("outside the repository: {variable}"));
+        diff("new new").exits(0).says("Nothing changes");
+        sandbox.run("-C new snapshot --accept --cloud aws").exits(0);
+        sandbox.run_with(&[(variable, "Large")], "-C new snapshot").exits(0);
+    }
+}
