@@ -132,6 +132,7 @@ pub fn compare<'a>(old: &Side<'a>, new: &Side<'a>, dependents: &[Side]) -> Diff 
     items.extend(policy_items.into_iter().flatten());
 
     items.extend(access::compare(&before.targets, &after.targets, &after.holdings()));
+    securables::drop_repeats(&mut items);
     items.extend(lookups::compare(&lookups::of(old), &lookups::of(new)));
     items.extend(settings::compare(&settings::of(old), &settings::of(new)));
     items.extend(baselines::compare(&baselines::of(old), &baselines::of(new)));

@@ -173,3 +173,30 @@ fn both_sides_take_their_variables_from_the_environment() {
         sandbox.run_with(&[(variable, "Large")], "-C new snapshot").exits(0);
     }
 }
+
+#[test]
+fn what_a_securable_reaches_is_told_once() {
+    let module = r#"resource "databricks_external_location" "raw" {
+  name            = "raw"
+  url             = "s3://old/raw"
+  credential_name = "old_role"
+  read_only       = true
+  comment         = "For old files"
+}
+resource "databricks_sql_table" "t" {
+  name             = "t"
+  catalog_name     = "c"
+  schema_name      = "s"
+  storage_location = "s3://old/t"
+}"#;
+    let bundle = "bundle: {name: b}\nresources: {external_locations: {in: {name: in, url: 's3://old/in'}}}";
+    let sandbox = Sandbox::with_sides(&[("main.tf", module), ("databricks.yml", bundle)]);
+    sandbox.edit("new/databricks.yml", "old", "new");
+    sandbox.edit("new/main.tf", "old", "new");
+    sandbox.edit("new/main.tf", "true", "false");
+    let report = sandbox.run("diff old new --cloud aws --fail-on access --format json").exits(1).json();
+    let changes = report["changes"].as_array().unwrap();
+    let mut told = Vec::from_iter(changes.iter().map(|change| change["attribute"].as_str().unwrap()));
+    told.sort_unstable();
+    assert_eq!(told, ["comment", "credential", "read_only", "url", "url", "url"]);
+}
