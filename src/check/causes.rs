@@ -13,15 +13,21 @@ use crate::policy::listing;
 use crate::source::Span;
 use crate::terraform;
 
-const ABOUT_A_VALUE: [Rule; 5] =
-    [Rule::RuntimeUnsupported, Rule::ClusterInvalid, Rule::JobInvalid, Rule::PipelineInvalid, Rule::WarehouseInvalid];
+const ABOUT_A_VALUE: [Rule; 6] = [
+    Rule::BroadAccess,
+    Rule::RuntimeUnsupported,
+    Rule::ClusterInvalid,
+    Rule::JobInvalid,
+    Rule::PipelineInvalid,
+    Rule::WarehouseInvalid,
+];
 
 /// What several findings can have in common, so that one edit ends them all.
 #[derive(PartialEq, Eq, Hash)]
 enum SharedCause<'a> {
     /// The `include` of this root file leaves files out.
     NotIncluded(&'a Path),
-    /// Several resources get one wrong value from one line, through a variable or an anchor.
+    /// Several resources get one wrong value from one line, through a variable, an anchor or `for_each`.
     SharedValue {
         span: &'a Span,
         severity: Severity,

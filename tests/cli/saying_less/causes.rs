@@ -232,3 +232,29 @@ fn an_argument_that_one_block_lacks_is_one_finding_for_all_its_securables() {
         assert!(message.contains("`gold`") && message.contains("`raw`"), "{message}");
     }
 }
+
+#[test]
+fn everybody_named_on_one_line_for_several_resources_is_one_finding_that_names_each() {
+    let each = "for_each = toset([\"gold\", \"raw\"])";
+    let main = format!(
+        r#"resource "databricks_permissions" "folder" {{
+  {each}
+  directory_path = "/Shared/${{each.key}}"
+  access_control {{
+    group_name       = "users"
+    permission_level = "CAN_MANAGE"
+  }}
+}}
+resource "databricks_grant" "schema" {{
+  {each}
+  schema     = "main.${{each.key}}"
+  principal  = "account users"
+  privileges = ["USE_SCHEMA", "MODIFY"]
+}}"#
+    );
+    let run = Sandbox::with(&[("main.tf", &main)]).check("--cloud aws");
+    assert_eq!(run.places(), ["broad-access main.tf:5", "broad-access main.tf:12"]);
+    let findings = run.findings();
+    assert_eq!(findings[0]["related"][0]["message"], "the same cause, for `databricks_permissions.folder[\"raw\"]`");
+    assert_eq!(findings[1]["related"][0]["message"], "the same cause, for `main.raw`");
+}
