@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::environments::Trees;
 use super::repeats::Repeats;
-use super::{Environment, Spec, validate};
+use super::{Environment, Spec, top_level, validate};
 use crate::finding::{Finding, Rule};
-use crate::source::{self, Source};
+use crate::source::{self, Source, walk};
 
 /// A spec, with the trees that a spec which extends it is made from.
 pub struct Loaded {
@@ -26,17 +26,23 @@ pub fn typed(source: &Arc<Source>, trees: &Trees, findings: &mut Vec<Finding>) -
             extends: None,
         });
     }
-    let spec = Spec {
+    let mut problems = Vec::new();
+    let spec = source::deserialize(&trees.base, Rule::InvalidSpec, &mut problems).map(|base| Spec {
         source: Arc::clone(source),
         included: Vec::new(),
-        base: source::deserialize(&trees.base, Rule::InvalidSpec, findings)?,
+        base,
         base_tree: trees.base.clone(),
         environments,
         repeats: Repeats::default(),
         inherited: None,
-    };
-    let problems = validate::spec(&spec);
-    let usable = problems.is_empty();
+    });
+    let refusals = spec.as_ref().map(validate::spec).unwrap_or_default();
+    let is_usable = refusals.is_empty();
+    problems.extend(refusals);
+    // Without vars, `${env.KEY}` is the spec's own text.
+    if trees.environments.iter().any(|tree| !walk::entries(&tree.settings, "vars").is_empty()) {
+        top_level::blame_unsettled_vars(&trees.base, &mut problems);
+    }
     findings.extend(problems);
-    usable.then_some(spec)
+    spec.filter(|_| is_usable)
 }

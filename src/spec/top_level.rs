@@ -1,13 +1,29 @@
 //! What `${env.KEY}` stands for outside every environment, where a hand-written policy file is judged.
 
+use super::invalid;
 use super::placeholders::{Filler, Scope};
 use super::values::{MARK, Values};
+use crate::finding::Finding;
 use crate::source::{Entry, Node, Value, walk};
 
 /// In a policy element a var stands for its value in any environment, as `${env}` does. Elsewhere it takes the top
 /// level's value, and without one a limit takes the strictest of the environments'.
 pub fn settle_vars(base: &mut Node, top: &Values, environments: &[Values]) {
     Vars { top, environments }.settle("", base);
+}
+
+/// A var that [`settle_vars`] left in `base` is of no use as a value. An error at its place says so, in place of its own words.
+pub fn blame_unsettled_vars(base: &Node, errors: &mut [Finding]) {
+    if let Some(name) =
+        base.as_str().and_then(|text| text.split_once("${env.")?.1.split_once('}')).map(|(name, _)| name)
+    {
+        let message = format!("`${{env.{name}}}` differs by environment, and has no value at the top level");
+        let help = format!("add `{name}` to the top level's `vars`, for the files that belong to no environment");
+        for error in errors.iter_mut().filter(|error| error.span == base.span) {
+            *error = invalid(&base.span, &message).help(help.clone());
+        }
+    }
+    base.children().for_each(|child| blame_unsettled_vars(child, errors));
 }
 
 struct Vars<'a> {

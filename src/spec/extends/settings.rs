@@ -38,8 +38,7 @@ impl Tightener<'_> {
             stack.push(Node::new(Value::Map([filled].into_iter().collect()), guardrails.span.clone()));
         }
         let merged = layers::overlay(&stack.iter().collect::<Vec<_>>());
-        let settings: GuardrailSettings =
-            source::deserialize(merged.get("guardrails")?, Rule::InvalidSpec, self.findings)?;
+        let settings = self.typed(merged.get("guardrails")?, environment)?;
         let before = environment.map_or(&spec.base, |at| &spec.environments[at].settings);
         let names = spec.platform_environments();
         let [new, old] = [&settings, &before.guardrails].map(|settings| settings.resolve(&names, &mut Vec::new()));
@@ -55,6 +54,16 @@ impl Tightener<'_> {
             self.refused.entry((span.clone(), keys.clone())).or_insert(finding);
         }
         Some(if loosened.is_empty() { merged } else { stack.swap_remove(0) })
+    }
+
+    fn typed(&mut self, guardrails: &Node, environment: Option<usize>) -> Option<GuardrailSettings> {
+        let mut problems = Vec::new();
+        let settings = source::deserialize(guardrails, Rule::InvalidSpec, &mut problems);
+        if environment.is_none() {
+            top_level::blame_unsettled_vars(guardrails, &mut problems);
+        }
+        self.findings.extend(problems);
+        settings
     }
 
     /// In a child's guardrails, the placeholders mean what they mean in the platform's.

@@ -134,6 +134,31 @@ fn outside_the_environments_a_var_is_that_of_any_and_a_limit_the_strictest() {
 }
 
 #[test]
+fn a_var_that_differs_and_is_needed_outside_the_environments_asks_for_a_value_at_the_top_level() {
+    let spec = "version: 1\ncloud: aws\noutputs: []\nenvironments:\n  \
+                dev: {vars: {mode: USER_ISOLATION, modes: [NONE], range: true, cloud: gcp}}\n  \
+                prod: {vars: {mode: SINGLE_USER, modes: [SINGLE_USER], range: false, cloud: aws}}\n";
+    for (var, value, text) in [
+        ("mode", "SINGLE_USER", format!("{spec}guardrails: {{access_modes: ['${{env.mode}}']}}\n")),
+        ("modes", "[SINGLE_USER]", format!("{spec}guardrails: {{access_modes: '${{env.modes}}'}}\n")),
+        ("range", "false", format!("{spec}guardrails: {{allow_idle_range: '${{env.range}}'}}\n")),
+        ("cloud", "aws", spec.replacen("aws", "'${env.cloud}'", 1)),
+    ] {
+        let sandbox = Sandbox::with(&[("brickguard.yml", &text)]);
+        sandbox.check("").exits(1).says(&format!("`${{env.{var}}}` differs by environment")).only("invalid-spec");
+        sandbox.write("brickguard.yml", format!("{text}vars: {{{var}: {value}}}\n"));
+        sandbox.check("").exits(0);
+    }
+    let team = "version: 1\nextends: ../brickguard.yml\nguardrails: {allow_idle_range: '${env.range}'}\n";
+    let sandbox = Sandbox::with(&[("brickguard.yml", spec), ("team/brickguard.yml", team)]);
+    sandbox.check("team").exits(1).says("`${env.range}` differs by environment");
+
+    // A value that is wrong in an environment is named as that.
+    let wrong = spec.replace("true", "often") + "guardrails: {allow_idle_range: '${env.range}'}\n";
+    Sandbox::with(&[("brickguard.yml", &wrong)]).check("").exits(1).says("expected true or false");
+}
+
+#[test]
 fn a_near_miss_of_a_declared_group_is_reported_wherever_it_stands() {
     for (from, to) in [
         ("[finance, ", "[maps_enginers, "),
