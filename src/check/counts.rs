@@ -1,4 +1,4 @@
-//! Counting the compute that a run looks at, for the summary.
+//! Counting the resources that a run looks at, for the summary.
 
 use std::path::Path;
 
@@ -17,11 +17,13 @@ struct Written<'a> {
     key: &'a str,
 }
 
-pub fn count_compute(project: &Project, checked: &mut Checked) {
+pub fn count_resources(project: &Project, checked: &mut Checked) {
     let [mut policies, mut resources, mut clusters] = [(); 3].map(|()| FxHashSet::<Written>::default());
     for target in project.targets.iter().chain(&project.disabled) {
         let (directory, has_name) = (target.deployment.path.as_path(), target.name().is_some());
         checked.targets += usize::from(has_name);
+        checked.judged += target.resources().filter(|resource| resource.is_judged()).count();
+        checked.judged += target.deployment.principals.len();
         for policy in target.policies.iter().filter(|policy| has_name && policy.is_checked && policy.persona.is_none())
         {
             if let Origin::Resource(key) = &policy.origin {

@@ -82,7 +82,7 @@ fn judge(project: &Project) -> Report {
     report.checked.projects = project.bundles.len() + usize::from(project.checked_output().is_some());
     policies::check(project, &mut report);
     targets::check(project, &mut report);
-    counts::count_compute(project, &mut report.checked);
+    counts::count_resources(project, &mut report.checked);
     for hook in rules::hooks() {
         if let Hook::Project(check) = hook {
             check(project, &mut report.findings);

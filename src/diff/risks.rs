@@ -74,7 +74,7 @@ pub fn gives_more(change: &FieldChange) -> bool {
 
 pub fn of_field(kind: &ResourceKind, change: &FieldChange) -> Risks {
     let is_warehouse = *kind == ResourceKind::Warehouse;
-    let is_pool = ResourceKind::pools().contains(kind);
+    let is_pool = kind.is_pool();
     match fields::first_step(change.path) {
         "cluster_size" if is_warehouse => Risks::WIDER.when(change.rises_by(size_rank)),
         "min_num_clusters" | "max_num_clusters" if is_warehouse => Risks::WIDER.when(change.rises(1.0)),

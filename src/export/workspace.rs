@@ -24,7 +24,7 @@ pub fn listing_of(kind: &ResourceKind) -> Option<Listing> {
         ResourceKind::Job => Jobs,
         ResourceKind::Pipeline => Pipelines,
         ResourceKind::Warehouse => Warehouses,
-        _ if ResourceKind::pools().contains(kind) => Pools,
+        _ if kind.is_pool() => Pools,
         _ => return None,
     })
 }

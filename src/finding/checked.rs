@@ -15,6 +15,9 @@ pub struct Checked {
     /// Specs and bundles, which count as checked even with no compute in them.
     #[serde(skip)]
     pub projects: usize,
+    /// The resources and principals that some rule judges. The summary has no figure for some, such as pools.
+    #[serde(skip)]
+    pub judged: usize,
     /// The targets that have a name.
     #[serde(skip)]
     pub targets: usize,
@@ -35,7 +38,7 @@ pub struct Repeats {
 impl Checked {
     pub fn is_nothing(&self) -> bool {
         let compute = self.policies + self.clusters + self.jobs + self.pipelines + self.warehouses;
-        compute + self.statements + self.projects == 0
+        compute + self.statements + self.projects + self.judged == 0
     }
 
     pub fn absorb(&mut self, other: Checked) {
@@ -47,6 +50,7 @@ impl Checked {
         self.warehouses += other.warehouses;
         self.statements += other.statements;
         self.projects += other.projects;
+        self.judged += other.judged;
         self.targets += other.targets;
         self.repeats.policies += other.repeats.policies;
         self.repeats.clusters += other.repeats.clusters;

@@ -43,6 +43,10 @@ impl ResourceKind {
         ["instance_pools", "databricks_instance_pool"].map(|name| Self::Other(name.into()))
     }
 
+    pub fn is_pool(&self) -> bool {
+        Self::pools().contains(self)
+    }
+
     /// Whether it is an object of Unity Catalog.
     pub fn is_securable(&self) -> bool {
         *self == Self::Metastore || !self.name_fields().is_empty()
@@ -112,6 +116,17 @@ impl Resource {
     /// Whether it is Terraform's way to give permissions on something else.
     pub fn only_gives_access(&self) -> bool {
         matches!(&self.kind, ResourceKind::Other(name) if name == "databricks_permissions" || name == "databricks_secret_acl")
+    }
+
+    /// Whether some rule judges it, even where it stands alone.
+    pub fn is_judged(&self) -> bool {
+        let is_kind_judged = self.kind.is_compute() || self.kind.is_about_access() || self.kind.is_pool();
+        is_kind_judged || self.only_gives_access() || self.configures_warehouses() || self.body.get("run_as").is_some()
+    }
+
+    /// Whether it holds the settings that all of a workspace's warehouses share.
+    pub fn configures_warehouses(&self) -> bool {
+        matches!(&self.kind, ResourceKind::Other(name) if name == "databricks_sql_global_config")
     }
 
     /// Its clusters name no policy yet: that takes the reader, which knows what an id stands for.

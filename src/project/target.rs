@@ -38,7 +38,7 @@ impl Target {
         let mut by_id = FxHashMap::default();
         for (position, resource) in deployment.resources.iter().enumerate() {
             if matches!(resource.kind, ResourceKind::Cluster | ResourceKind::Warehouse | ResourceKind::Pipeline)
-                || ResourceKind::pools().contains(&resource.kind)
+                || resource.kind.is_pool()
             {
                 by_id.extend(resource.ids.iter().map(|id| ((resource.kind.clone(), id.clone()), position)));
             }

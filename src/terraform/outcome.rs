@@ -13,7 +13,7 @@ use super::instance::{Instance, Presence};
 use super::modules::Evaluator;
 use crate::bundle::TERRAFORM_PREFIX;
 use crate::finding::{Finding, Rule};
-use crate::model::{Deployment, Format, Resource};
+use crate::model::{Deployment, Format};
 use crate::policy::{DEFINITIONS, Document, FAMILY};
 use crate::source::{self, Files, Node, Source, Span, absolute, limits, walk};
 
@@ -126,10 +126,7 @@ impl Outcome {
     /// Counts the root's files as checked, if they hold anything that a rule judges.
     pub fn count_files<'a>(&mut self, configs: &Configs, others: impl Iterator<Item = &'a Path>) {
         let is_judged = |deployment: &Deployment| {
-            let is_ours = |resource: &Arc<Resource>| {
-                resource.kind.is_compute() || resource.kind.is_about_access() || resource.only_gives_access()
-            };
-            !deployment.principals.is_empty() || deployment.resources.iter().any(is_ours)
+            !deployment.principals.is_empty() || deployment.resources.iter().any(|resource| resource.is_judged())
         };
         if !self.disabled.is_empty() || self.loaded.deployments.iter().chain(&self.loaded.disabled).any(is_judged) {
             self.loaded.files.extend(configs.values().flat_map(|config| config.files.clone()));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::finding::{Extent, Finding, Rule};
-use crate::model::{Format, ResourceKind};
+use crate::model::Format;
 use crate::policy::{Values, attribute as attr};
 use crate::project::{Project, Target};
 use crate::rules::{Definition, Hook, PolicyCheck};
@@ -40,7 +40,7 @@ fn check_target(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
         // Terraform has resources that exist to hold a secret, such as `databricks_secret`.
         let is_judged = resource.kind.is_compute()
             || target.deployment.format == Format::Bundle
-            || resource.kind == ResourceKind::Other("databricks_sql_global_config".into());
+            || resource.configures_warehouses();
         if !is_judged {
             continue;
         }

@@ -223,3 +223,26 @@ fn secrets_reach_no_report_baseline_snapshot_or_spec() {
     let leaks: Vec<_> = said.lines().filter(|line| line.contains("hunter2")).collect();
     assert!(leaks.is_empty(), "{leaks:#?}");
 }
+
+#[test]
+fn any_resource_that_a_rule_judges_is_something_to_check() {
+    let everybody = json!([{"group_name": "users", "permission_level": "CAN_MANAGE"}]);
+    for (kind, arguments, rules) in [
+        ("permissions", json!({"directory_path": "/Shared", "access_control": everybody}), &["broad-access"][..]),
+        ("secret_acl", json!({"scope": "s", "principal": "users", "permission": "READ"}), &[]),
+        ("instance_pool", json!({"instance_pool_name": "p", "node_type_id": "m5d.large"}), &[]),
+        ("sql_global_config", json!({"security_policy": "DATA_ACCESS_CONTROL"}), &[]),
+        ("alert_v2", json!({"run_as": {"user_name": "ann@example.com"}}), &["run-as-person"]),
+    ] {
+        let kind = format!("databricks_{kind}");
+        let module = json!({"variable": {"stage": {}}, "resource": {&kind: {"x": arguments}}});
+        let sandbox = Sandbox::with(&[("main.tf.json", &module.to_string()), ("prod.tfvars", "stage = 1")]);
+        let run = sandbox.check("--cloud aws").exits(0);
+        assert_eq!(run.rules(), rules, "{kind}");
+        assert_eq!(run.json()["checked"]["files"], 2, "{kind}");
+        let plan = plan(&[change(&format!("{kind}.x"), json!({"after": arguments}))]);
+        Sandbox::with(&[("plan.json", &plan.to_string())]).check("--cloud aws").exits(0);
+    }
+    let notebook = "resource \"databricks_notebook\" \"n\" { path = \"/a\" }";
+    Sandbox::with(&[("main.tf", notebook)]).run("check --cloud aws").exits(2).says("nothing to check");
+}
