@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::Outcome;
-use super::check::ExcludeArgs;
+use super::check::{ExcludeArgs, VarArgs};
 use super::imposed::ImposedArgs;
 use crate::answers::{Condition, Table};
-use crate::bundle::{self, ROOT_NAMES};
+use crate::bundle::ROOT_NAMES;
 use crate::finding::{Finding, Report, Rule};
 use crate::project::{Flags, Project, Repository};
 use crate::report::{self, rows::Format};
@@ -29,9 +29,8 @@ pub struct QuestionArgs {
     /// The cloud, where no environment of the spec names one
     #[arg(long, ignore_case = true)]
     cloud: Option<Cloud>,
-    /// Set a bundle variable
-    #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = super::resolve::assignment)]
-    vars: Vec<(String, String)>,
+    #[command(flatten)]
+    vars: VarArgs,
     /// Judge runtimes and count runs from this day [default: today in UTC]
     #[arg(long, value_name = "DATE")]
     today: Option<Day>,
@@ -62,7 +61,7 @@ impl QuestionArgs {
             today: self.today,
             imposed: self.imposed.imposed()?,
             exclude: self.exclude.exclusions()?,
-            bundle: bundle::Options::with_environment(self.target, self.vars),
+            bundle: self.vars.options(self.target),
             ..Flags::default()
         };
         // Freeing a large project takes longer than the process has left to live.
@@ -123,7 +122,5 @@ fn unread(repository: &Repository) -> Vec<Finding> {
         Rule::InvalidSpec | Rule::BundleInvalid | Rule::InvalidStatement => finding.is_error(),
         _ => false,
     };
-    let mut report = Report::of(all.filter(leaves_a_gap).cloned().collect());
-    report.tidy();
-    report.findings
+    Report::of(all.filter(leaves_a_gap).cloned().collect()).findings
 }

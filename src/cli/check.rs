@@ -29,9 +29,8 @@ pub struct Args {
     /// Check only this bundle target or environment [default: every one]
     #[arg(short, long)]
     target: Option<String>,
-    /// Set a bundle variable
-    #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = super::resolve::assignment)]
-    vars: Vec<(String, String)>,
+    #[command(flatten)]
+    vars: VarArgs,
     #[command(flatten)]
     exclude: ExcludeArgs,
     /// Turn a rule off for this run; repeat it for more
@@ -58,6 +57,25 @@ fn rule_to_ignore(name: &str) -> Result<Rule, String> {
             did_you_mean(name, &Vec::from_iter(Rule::ALL.iter().map(|rule| rule.name())))
         )),
     }
+}
+
+#[derive(clap::Args)]
+pub struct VarArgs {
+    /// Set a bundle variable
+    #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = assignment)]
+    vars: Vec<(String, String)>,
+}
+
+impl VarArgs {
+    /// With the variables of the environment, which `--var` outranks.
+    pub fn options(self, target: Option<String>) -> bundle::Options {
+        bundle::Options::with_environment(target, self.vars)
+    }
+}
+
+/// One `K=V` of `--var`.
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 
 #[derive(clap::Args)]
@@ -137,7 +155,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     if let Some(policy) = &args.policy {
         ensure!(policy.is_file(), "cannot read {}: there is no such file", policy.display());
     }
-    let bundle = bundle::Options::with_environment(args.target, args.vars);
+    let bundle = args.vars.options(args.target);
     let imposed = args.imposed.imposed()?;
     let flags = Flags { policy: args.policy, bundle, imposed, today: args.output.today, ..args.guardrails.flags() };
     let flags = Flags {

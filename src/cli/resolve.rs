@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Outcome;
-use crate::bundle::{self, Options, ROOT_NAMES};
+use super::check::VarArgs;
+use crate::bundle::{self, ROOT_NAMES};
 use crate::source::{Files, secrets};
 
 /// Print the merged bundle as JSON, or fail where the Databricks CLI would
@@ -15,21 +16,14 @@ pub struct Args {
     /// The target to resolve [default: DATABRICKS_BUNDLE_TARGET, else the bundle's default]
     #[arg(short, long)]
     target: Option<String>,
-    /// Set a bundle variable
-    #[arg(long = "var", value_name = "K=V", value_delimiter = ',', value_parser = assignment)]
-    vars: Vec<(String, String)>,
-}
-
-/// One `K=V` of `--var`.
-pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
+    #[command(flatten)]
+    vars: VarArgs,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     let target = args.target.or_else(|| setting("DATABRICKS_BUNDLE_TARGET"));
     let mut findings = Vec::new();
-    let mut tree =
-        bundle::resolve(&root_file()?, &Files::default(), &Options::with_environment(target, args.vars), &mut findings);
+    let mut tree = bundle::resolve(&root_file()?, &Files::default(), &args.vars.options(target), &mut findings);
     for finding in &findings {
         let severity = if finding.is_error() { "error" } else { "warning" };
         let help = if finding.help.is_empty() { String::new() } else { format!("  help: {}\n", finding.help) };

@@ -1,16 +1,16 @@
-//! The flags `--baseline`, `--write-baseline` and `--fix`. They speak on standard error, so that the report stays whole.
+//! The flags `--baseline` and `--write-baseline`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::adopt::fix;
 use crate::baseline::{self, Baseline};
 use crate::check::audit::Audited;
+use crate::cli::note;
 use crate::finding::{Finding, Report};
-use crate::report::{count, escape_controls};
+use crate::report::count;
 use crate::source::Files;
-use crate::{parallel, write};
+use crate::write;
 
 #[derive(clap::Args)]
 pub struct BaselineArgs {
@@ -43,7 +43,7 @@ impl BaselineArgs {
         if let Some(path) = &self.baseline {
             let baseline = files.read(path).and_then(|source| Baseline::read(&source)).map_err(unusable)?;
             if baseline.vague_entries() > 0 {
-                super::note(&format!(
+                note(&format!(
                     "note: {} is an old baseline, and cannot tell whether {} got worse; write it again with --write-baseline\n",
                     path.display(),
                     count(baseline.vague_entries(), "finding")
@@ -63,53 +63,8 @@ impl BaselineArgs {
             write::replace(path, written.text.as_bytes())?;
             let rest = if report.findings.is_empty() { "" } else { " Those below cannot be recorded." };
             let recorded = count(before - report.findings.len(), "finding");
-            super::note(&format!("Recorded {recorded} in {}.{rest}\n", path.display()));
+            note(&format!("Recorded {recorded} in {}.{rest}\n", path.display()));
         }
         Ok(())
-    }
-}
-
-/// Makes every repair, and gives the report on the files as they then are. One repair can bring the next to light.
-pub fn fix(check: impl Fn() -> Result<Report>) -> Result<Report> {
-    const MOST_ROUNDS: usize = 8;
-    const MOST_FILES_AT_ONCE: usize = 4096;
-    for _ in 0..MOST_ROUNDS {
-        let report = check()?;
-        let mut fixed = fix::apply(&report).peekable();
-        if fixed.peek().is_none() {
-            drop(fixed);
-            return Ok(report);
-        }
-        // The first batches are small, so that the first lines appear at once.
-        let mut batch_size = 16;
-        while fixed.peek().is_some() {
-            let saved = parallel::consume_waiting(fixed.by_ref().take(batch_size).collect(), |file| save(file?));
-            batch_size = MOST_FILES_AT_ONCE.min(2 * batch_size);
-            // Each file that was changed is named, also if another could not be.
-            super::note(&saved.iter().flatten().map(String::as_str).collect::<String>());
-            saved.into_iter().try_for_each(|lines| lines.map(drop))?;
-        }
-    }
-    check()
-}
-
-/// Returns the lines that say what was fixed. A file that someone saved since it was checked is left to the next round.
-fn save(file: fix::Fixed) -> Result<String> {
-    if !write::swap(file.path, &file.old, &file.bytes)? {
-        return Ok(String::new());
-    }
-    let mut lines: Vec<_> = file.findings.into_iter().map(line).collect();
-    lines.dedup();
-    Ok(lines.concat())
-}
-
-fn line(finding: &Finding) -> String {
-    let attribute = finding.attribute.as_deref().unwrap_or_default();
-    let fixed = escape_controls(&format!("Fixed {} in {}: {attribute}", finding.rule, finding.span.source.name()));
-    match &finding.repair_admits {
-        Some(value) => {
-            format!("{fixed}\n  The policy now admits {}, which it refused before.\n", escape_controls(value))
-        }
-        None => fixed + "\n",
     }
 }
