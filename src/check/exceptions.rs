@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Finding, Report, Rule, Severity};
-use crate::model::ResourceKind;
 use crate::project::Project;
 use crate::spec::upkeep::{Exception, Level};
 use crate::spec::{RuleName, Spec};
@@ -48,7 +47,7 @@ pub fn apply(project: &Project, report: &mut Report) {
 
 /// Whether only `audit` can raise its rule here. `check` then cannot tell whether it excuses anything.
 fn is_only_in_audit(project: &Project, exception: &Exception) -> bool {
-    let mut deployments = project.targets.iter().map(|target| &target.deployment);
+    let deployments = project.targets.iter().map(|target| &target.deployment);
     let is_subject = |name: &str| name == exception.subject.as_str();
     match exception.rule.rule {
         Rule::Drift | Rule::InstanceProfile => true,
@@ -56,10 +55,7 @@ fn is_only_in_audit(project: &Project, exception: &Exception) -> bool {
         Rule::UnrestrictedClusterCreate => !deployments
             .flat_map(|deployment| &deployment.principals)
             .any(|principal| is_subject(principal.display_name.as_ref().unwrap_or(&principal.name.value))),
-        Rule::IdlePool => !deployments.any(|deployment| {
-            let mut pools = ResourceKind::pools().into_iter().flat_map(|kind| deployment.of_kind(kind));
-            pools.any(|pool| is_subject(&pool.key))
-        }),
+        Rule::IdlePool => !deployments.flat_map(|deployment| deployment.pools()).any(|pool| is_subject(&pool.key)),
         _ => false,
     }
 }

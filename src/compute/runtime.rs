@@ -15,6 +15,9 @@ impl Version {
     /// From 18 a version has no minor number, and 18 is newer than 18.2.
     const NO_MINOR: u32 = u32::MAX;
 
+    /// No runtime is older, so as a lower bound it allows them all.
+    pub const EARLIEST: Self = Self::new(0, 0);
+
     pub const fn new(major: u32, minor: u32) -> Self {
         Self { major, minor }
     }

@@ -22,7 +22,7 @@ use crossbeam_channel::Receiver;
 use lsp_server::{ErrorCode, Message, Request, Response};
 use serde_json::{Value, json};
 
-use crate::project::Flags;
+use crate::project::{Flags, candidate_extensions};
 
 /// Speaks on standard input and output until the editor says to exit.
 pub fn serve(flags: Flags) -> Result<()> {
@@ -84,8 +84,9 @@ fn folders(client: &Value) -> Vec<PathBuf> {
 
 /// Asks to hear of what `generate` or git changes on disk.
 fn watch_files() -> Request {
-    const EXTENSIONS: &str = "json,yml,yaml,sql,py,ipynb,scala,r,tf,tofu,tfvars,hcl,tftpl,tpl,tmpl,j2,tera,csv,snap";
-    let watchers = json!([{"globPattern": format!("**/*.{{{EXTENSIONS}}}")}]);
+    // A project's own templates and lists of node types are read too, though they are not checked.
+    let extensions = [candidate_extensions(), vec!["tera", "csv"]].concat().join(",");
+    let watchers = json!([{"globPattern": format!("**/*.{{{extensions}}}")}]);
     let registration =
         json!({"id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": {"watchers": watchers}});
     Request::new(0.into(), "client/registerCapability".into(), json!({"registrations": [registration]}))

@@ -230,8 +230,7 @@ impl ProjectConfig {
 
 fn guardrails_of(spec: &Spec, findings: &mut Vec<Finding>) -> Vec<Guardrails> {
     let names = spec.platform_environments();
-    let settings = spec.environments.iter().map(|environment| &environment.settings).chain([&spec.base]);
-    settings.map(|settings| settings.guardrails.resolve(&names, findings)).collect()
+    spec.all_settings().map(|settings| settings.guardrails.resolve(&names, findings)).collect()
 }
 
 fn exclusions_of(spec: &Spec, root: &Path, findings: &mut Vec<Finding>) -> Option<Exclusions> {

@@ -47,6 +47,12 @@ pub fn is_candidate(path: &Path) -> bool {
         || is_snapshot(path)
 }
 
+/// The extensions of all that [`is_candidate`] takes.
+pub fn candidate_extensions() -> Vec<&'static str> {
+    const TERRAFORM: [&str; 4] = ["tf", "tofu", "tfvars", "hcl"];
+    [&["json", "snap"][..], &YAML, &SCRIPTS, &TEMPLATES, &OTHER_SQL, &SEARCHED, &TERRAFORM].concat()
+}
+
 /// An empty definition admits everything, and only its name or its folders can tell it from any other empty file.
 pub fn is_named_like_policy(path: &Path) -> bool {
     const FOLDERS: [&str; 7] = [

@@ -39,7 +39,7 @@ use clouds::HostClouds;
 pub use config::{Context, Flags, ProjectConfig};
 pub use discover::{Inventory, STDIN, discover, discover_open, find_root, find_snapshot, find_spec, look_around};
 pub use exclude::Exclusions;
-pub use file_kinds::{SNAPSHOT, is_candidate, is_data};
+pub use file_kinds::{SNAPSHOT, candidate_extensions, is_candidate, is_data};
 use generated::Generated;
 use manifest::Manifest;
 pub use policy::{LoadedPolicy, Origin};

@@ -57,14 +57,15 @@ fn is_retired(node: &NodeType) -> bool {
 }
 
 fn gpus(cluster: &Candidate, problems: &mut Vec<Problem>) {
-    let any_version = Version::new(0, 0);
     let lacks_gpus = |node: &NodeType| node.gpus == Some(0.0);
     let Some((path, node)) = cluster.machine(has_gpus) else {
         let both_lack =
             [attr::NODE, attr::DRIVER_NODE].iter().all(|path| cluster.node_type(path).is_some_and(lacks_gpus));
         if cluster.runtime_has("gpu") && both_lack {
-            let remedies =
-                [Remedy::Runtime(Variant::CpuMl, any_version), Remedy::NodeType(attr::NODE, "a GPU type", &has_gpus)];
+            let remedies = [
+                Remedy::Runtime(Variant::CpuMl, Version::EARLIEST),
+                Remedy::NodeType(attr::NODE, "a GPU type", &has_gpus),
+            ];
             let message = "this is a GPU runtime, and the machines have no GPUs";
             problems.push(cluster.problem(Fault::MachinesDoubtful, attr::VERSION, message, &remedies));
         }
@@ -74,7 +75,7 @@ fn gpus(cluster: &Candidate, problems: &mut Vec<Problem>) {
     if cluster.has_photon() {
         let message = format!("`{}` has GPUs, which cannot run Photon", node.id);
         let is_in_key = cluster.runtime_has("photon");
-        let first = if is_in_key { Remedy::Runtime(Variant::GpuMl, any_version) } else { NO_PHOTON };
+        let first = if is_in_key { Remedy::Runtime(Variant::GpuMl, Version::EARLIEST) } else { NO_PHOTON };
         let place = if cluster.is(attr::ENGINE, "PHOTON") { attr::ENGINE } else { path };
         problems.push(cluster.problem(Fault::GpuPhoton, place, message, &[first, other_type]));
     } else if cluster.key().is_some() && !cluster.runtime_has("gpu") && cluster.is_off(attr::USE_ML) {
@@ -85,7 +86,7 @@ fn gpus(cluster: &Candidate, problems: &mut Vec<Problem>) {
             fault,
             attr::VERSION,
             message,
-            &[Remedy::Runtime(Variant::GpuMl, any_version), other_type],
+            &[Remedy::Runtime(Variant::GpuMl, Version::EARLIEST), other_type],
         ));
     } else if let Some((path, without)) = cluster.machine(lacks_gpus) {
         let message = format!("`{}` has GPUs and `{}` has none, and one cluster may not mix them", node.id, without.id);
@@ -106,7 +107,7 @@ fn architecture(cluster: &Candidate, problems: &mut Vec<Problem>) {
             && cluster.runtime_has("aarch64")
         {
             let message = format!("this runtime is for ARM, and `{}` is x86", node.id);
-            let remedy = Remedy::Runtime(Variant::Plain, Version::new(0, 0));
+            let remedy = Remedy::Runtime(Variant::Plain, Version::EARLIEST);
             problems.push(cluster.problem(Fault::MachinesDoubtful, attr::VERSION, message, &[remedy]));
         }
         return;

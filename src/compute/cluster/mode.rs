@@ -49,7 +49,7 @@ fn standard(cluster: &Candidate, problems: &mut Vec<Problem>) {
         let plain = if cluster.is(attr::USE_ML, "true") {
             Remedy::Remove(attr::USE_ML)
         } else {
-            Remedy::Runtime(Variant::Plain, Version::new(0, 0))
+            Remedy::Runtime(Variant::Plain, Version::EARLIEST)
         };
         let message = "standard access mode does not support ML runtimes";
         problems.push(cluster.problem(Fault::StandardMl, attr::MODE, message, &[DEDICATED, plain]));

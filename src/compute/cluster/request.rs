@@ -23,12 +23,8 @@ pub fn check(cluster: &Candidate, spec: &Node, problems: &mut Vec<Problem>) {
     if attr::is_auto_version(walk::text(spec, attr::VERSION)) && !cluster.is_pipeline() {
         let variant = if cluster.is_ml() { Variant::CpuMl } else { Variant::Plain };
         let message = "only a policy can name an `auto:` runtime; a cluster must name the version";
-        let mut problem = cluster.problem(
-            Fault::AutoVersion,
-            attr::VERSION,
-            message,
-            &[Remedy::Runtime(variant, Version::new(0, 0))],
-        );
+        let mut problem =
+            cluster.problem(Fault::AutoVersion, attr::VERSION, message, &[Remedy::Runtime(variant, Version::EARLIEST)]);
         if cluster.policy().and_then(|policy| policy.element(attr::VERSION)).is_some_and(|element| element.fixed) {
             problem.help = "leave `spark_version` out, and the policy supplies it".into();
         }

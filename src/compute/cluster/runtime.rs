@@ -9,7 +9,7 @@ const KIND: &str = "kind";
 
 pub fn check(cluster: &Candidate, problems: &mut Vec<Problem>) {
     if !cluster.is_pipeline() && cluster.lacks(attr::VERSION) {
-        let remedy = Remedy::Runtime(Variant::Plain, Version::new(0, 0));
+        let remedy = Remedy::Runtime(Variant::Plain, Version::EARLIEST);
         problems.push(cluster.problem(
             Fault::ClusterIncomplete,
             attr::VERSION,
@@ -20,7 +20,7 @@ pub fn check(cluster: &Candidate, problems: &mut Vec<Problem>) {
     problems.extend(cluster.text(attr::VERSION).and_then(|text| spelling(cluster, &text)));
     if cluster.runtime_has("photon") && cluster.text(attr::ENGINE).is_some() {
         let message = "Photon is chosen twice, by `runtime_engine` and by the `-photon-` in `spark_version`";
-        let remedies = [Remedy::Runtime(Variant::Plain, Version::new(0, 0)), Remedy::Remove(attr::ENGINE)];
+        let remedies = [Remedy::Runtime(Variant::Plain, Version::EARLIEST), Remedy::Remove(attr::ENGINE)];
         problems.push(cluster.problem(Fault::PhotonKey, attr::VERSION, message, &remedies));
     }
     if cluster.is_ml() && cluster.has_photon() && cluster.is_older_than(15, 2) && !cluster.runtime_has("gpu") {
@@ -48,7 +48,7 @@ pub fn check(cluster: &Candidate, problems: &mut Vec<Problem>) {
 
 fn spelling(cluster: &Candidate, text: &str) -> Option<Problem> {
     let report = |fault, why: String, variant| {
-        let remedy = Remedy::Runtime(variant, Version::new(0, 0));
+        let remedy = Remedy::Runtime(variant, Version::EARLIEST);
         Some(cluster.problem(fault, attr::VERSION, format!("`{text}` {why}"), &[remedy]))
     };
     let Some(key) = Key::parse(text) else {
@@ -68,14 +68,7 @@ fn spelling(cluster: &Candidate, text: &str) -> Option<Problem> {
         return None;
     };
     let Some(variant) = key.variant() else {
-        let meant = if key.has("gpu") {
-            Variant::GpuMl
-        } else if key.has("ml") {
-            Variant::CpuMl
-        } else {
-            Variant::Plain
-        };
-        return report(Fault::VersionUnlisted, "is not a variant that Databricks lists".into(), meant);
+        return report(Fault::VersionUnlisted, "is not a variant that Databricks lists".into(), key.basic_variant());
     };
     match key.scala {
         None => report(Fault::VersionUnlisted, "names no Scala version".into(), variant),

@@ -31,7 +31,7 @@ fn the_language_server_asks_to_hear_of_changes_to_notebooks_and_terragrunt_units
     let output = Run::of(sandbox.command(BINARY).arg("lsp").stdin(input)).exits(0).stdout;
     let (_, rest) = output.split_once("**/*.{").unwrap();
     let watched: Vec<&str> = rest.split_once('}').unwrap().0.split(',').collect();
-    for extension in ["yml", "sql", "py", "ipynb", "scala", "tofu", "hcl"] {
+    for extension in ["yml", "sql", "py", "ipynb", "scala", "tofu", "hcl", "ddl", "sh", "tera"] {
         assert!(watched.contains(&extension), "{extension}");
     }
 }
