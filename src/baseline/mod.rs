@@ -123,11 +123,9 @@ impl Baseline {
 
     /// Takes out of the report each finding that the baseline holds. An entry excuses one finding.
     pub fn apply(self, report: &mut Report) {
-        let before = report.findings.len();
         // Unchanged findings go first, so that a changed one cannot use up the entry of another.
         let changed = excuse_unchanged(self.entries, report);
         excuse_no_worse(changed, report);
-        report.excused += before - report.findings.len();
     }
 }
 
@@ -137,12 +135,12 @@ fn excuse_unchanged(entries: Vec<Entry>, report: &mut Report) -> Vec<Entry> {
     for entry in entries {
         *counts.entry(entry).or_default() += 1;
     }
-    report.findings.retain(|finding| match counts.get_mut(&Entry::of(finding)) {
+    report.excuse(|finding| match counts.get_mut(&Entry::of(finding)) {
         Some(count @ 1..) if can_hold(finding) => {
             *count -= 1;
-            false
+            true
         }
-        _ => true,
+        _ => false,
     });
     counts.into_iter().flat_map(|(entry, count)| std::iter::repeat_n(entry, count)).collect()
 }
@@ -153,15 +151,15 @@ fn excuse_no_worse(mut entries: Vec<Entry>, report: &mut Report) {
     for entry in entries {
         by_key.entry(entry.key()).or_default().push(entry);
     }
-    report.findings.retain(|finding| {
+    report.excuse(|finding| {
         if can_hold(finding)
             && let Some(candidates) = by_key.get_mut(&Entry::of(finding).key())
             && let Some(index) = candidates.iter().position(|entry| entry.holds(finding))
         {
             candidates.swap_remove(index);
-            return false;
+            return true;
         }
-        true
+        false
     });
 }
 

@@ -70,10 +70,10 @@ fn excuse(project: &Project, exceptions: &[Exception], report: &mut Report) -> V
             .or_default()
             .push(position);
     }
-    let (mut used, count_before) = (vec![false; exceptions.len()], report.findings.len());
-    report.findings.retain(|finding| {
+    let mut used = vec![false; exceptions.len()];
+    report.excuse(|finding| {
         if exceptions.is_empty() || finding.rule == Rule::InvalidSpec {
-            return true;
+            return false;
         }
         let path = project.config.relative(&finding.span.source.path);
         // A path that stands in for a name depends on the working directory.
@@ -84,23 +84,22 @@ fn excuse(project: &Project, exceptions: &[Exception], report: &mut Report) -> V
             used[position] = true;
             is_excused |= project.config.today <= exceptions[position].expires.value;
         }
-        !is_excused
+        is_excused
     });
-    report.excused += count_before - report.findings.len();
     used
 }
 
 fn set_levels(spec: &Spec, report: &mut Report) {
-    let count_before = report.findings.len();
-    report.findings.retain_mut(|finding| {
-        match RuleName::all_of(finding).find_map(|name| spec.base.rules.get(&name)) {
-            _ if finding.rule == Rule::InvalidSpec => {}
-            Some(Level::Off) => return false,
+    let level = |finding: &Finding| match finding.rule {
+        Rule::InvalidSpec => None,
+        _ => RuleName::all_of(finding).find_map(|name| spec.base.rules.get(&name)),
+    };
+    report.excuse(|finding| matches!(level(finding), Some(Level::Off)));
+    for finding in &mut report.findings {
+        match level(finding) {
             Some(Level::Warning) => finding.severity = Severity::Warning,
             Some(Level::Error) => finding.severity = Severity::Error,
-            None => {}
+            Some(Level::Off) | None => {}
         }
-        true
-    });
-    report.excused += count_before - report.findings.len();
+    }
 }

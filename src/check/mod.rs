@@ -66,9 +66,7 @@ pub fn project(project: &Project) -> Report {
         .findings
         .retain(|finding| is_always_reported(finding.rule) || project.exclusion(&finding.span.source.path).is_none());
     exceptions::apply(project, &mut report);
-    let count_before = report.findings.len();
-    report.findings.retain(|finding| !project.config.flags.ignored_rules.contains(&finding.rule));
-    report.excused += count_before - report.findings.len();
+    report.excuse(|finding| project.config.flags.ignored_rules.contains(&finding.rule));
     repeats::mark_team_copies(project, &mut report.findings);
     parallel::update(&mut report.findings, FINDINGS_PER_TASK, secrets::redact_finding);
     report

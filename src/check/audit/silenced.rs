@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::declared::Declared;
 use super::drift::may_keep_creator;
 use crate::export::{Listing, Live, is_default_group, is_starter_warehouse};
-use crate::finding::{Finding, Report, Rule};
+use crate::finding::{Report, Rule};
 use crate::model::ResourceKind;
 use crate::policy::Kind;
 use crate::project::Project;
@@ -62,16 +62,12 @@ impl Expected {
             Rule::ClusterInvalid => !self.runs.contains(&finding.subject),
             _ => true,
         });
-        let count_before = report.findings.len();
-        let is_kept = |finding: &Finding| {
+        report.excuse(|finding| {
             // Drift here means that the spec declares it, and a gap in the export is never Databricks' doing.
             let is_gap = finding.rule == Rule::Unchecked && finding.is_error();
-            is_gap
-                || matches!(finding.rule, Rule::Drift | Rule::InstanceProfile)
-                || !self.defaults.contains(&finding.span)
-        };
-        report.findings.retain(is_kept);
-        report.excused += count_before - report.findings.len();
+            let is_kept = is_gap || matches!(finding.rule, Rule::Drift | Rule::InstanceProfile);
+            !is_kept && self.defaults.contains(&finding.span)
+        });
     }
 }
 

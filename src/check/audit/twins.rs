@@ -83,11 +83,8 @@ impl Twins {
         let mut as_checked = Report { findings: twins.iter().flatten().cloned().collect(), ..Report::default() };
         let added = excuse(&mut as_checked);
         let left: FxHashSet<_> = as_checked.findings.iter().map(Finding::identity).collect();
-        let (count_before, mut twins) = (report.findings.len(), twins.iter());
-        report
-            .findings
-            .retain(|_| twins.next().and_then(Option::as_ref).is_none_or(|twin| left.contains(&twin.identity())));
-        report.excused += count_before - report.findings.len();
+        let mut twins = twins.iter();
+        report.excuse(|_| twins.next().and_then(Option::as_ref).is_some_and(|twin| !left.contains(&twin.identity())));
         report.findings.extend(added);
     }
 }
