@@ -65,7 +65,7 @@ impl Export {
 }
 
 /// A field as text, where an empty one counts as absent.
-pub fn text(object: &Node, key: &str) -> Option<String> {
+fn text(object: &Node, key: &str) -> Option<String> {
     object.get(key)?.scalar_text().filter(|text| !text.is_empty()).map(String::from)
 }
 

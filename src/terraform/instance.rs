@@ -1,6 +1,6 @@
 //! One instance of a resource, as the files or a plan give it.
 
-use crate::source::{Node, Spanned};
+use crate::source::{Node, Spanned, walk};
 
 /// Whether applying the module creates it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +55,7 @@ pub fn is_id(unknown_text: &str) -> bool {
 impl Instance {
     /// How other instances refer to it: by its address until it exists, and by its id in a state.
     pub fn ids(&self) -> Vec<String> {
-        [id_of(&self.address)].into_iter().chain(crate::export::text(&self.values, "id")).collect()
+        let stored = walk::given(&self.values, "id").and_then(Node::scalar_text);
+        [id_of(&self.address)].into_iter().chain(stored.map(String::from)).collect()
     }
 }

@@ -3,7 +3,6 @@
 use super::api_names::{self, is_unset};
 use super::unity_catalog;
 use crate::compute::fields::type_of;
-use crate::export::text;
 use crate::model::{ResourceKind, drop_pool_settings};
 use crate::policy::DEFINITIONS;
 use crate::source::{Entry, Node, Value, walk};
@@ -66,7 +65,9 @@ pub fn as_sent(kind: &ResourceKind, mut values: Node) -> Node {
 fn policy(mut values: Node) -> Node {
     const SENT: [&str; 4] = ["name", "description", "policy_family_id", "max_clusters_per_user"];
     // With its id, a policy that exists reads as an export does: its `definition` is merged with its family's.
-    text(&values, "id").into_iter().for_each(|id| walk::set_default(&mut values, "policy_id", walk::string(id)));
+    if let Some(id) = walk::given(&values, "id").and_then(Node::scalar_text) {
+        walk::set_default(&mut values, "policy_id", walk::string(id));
+    }
     if let Some(fields) = values.as_map_mut() {
         fields.retain(|key, node| {
             api_names::guess_type(key, node);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use crate::export::{self, Export, text};
+use crate::export::{self, Export};
 use crate::finding::{Finding, Rule, Severity};
 use crate::model::ResourceKind;
 use crate::policy::Values;
@@ -63,8 +63,9 @@ fn about_reading(finding: Finding) -> Option<Finding> {
 
 /// Those of one kind, such as `group_name`, who may use the policy. Admins always may.
 pub fn holders(loaded: &LoadedPolicy, kind: &str) -> Vec<String> {
-    let known = walk::items(&loaded.document.object, "permissions").iter().filter_map(|entry| text(entry, kind));
-    known.filter(|name| name != "admins").collect()
+    let entries = walk::items(&loaded.document.object, "permissions").iter();
+    let known = entries.filter_map(|entry| walk::given(entry, kind)?.scalar_text());
+    known.filter(|name| *name != "admins").map(String::from).collect()
 }
 
 pub fn refusal(loaded: &LoadedPolicy, path: &str, reason: impl std::fmt::Display) -> Finding {

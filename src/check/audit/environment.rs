@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::consequences::WORKSPACE;
 use super::declared::Declared;
-use crate::export::{Export, Listing, Live, text};
+use crate::export::{Export, Listing, Live};
 use crate::finding::{Finding, Rule};
+use crate::source::walk;
 use crate::spec::Environment;
 
 fn workspaces(environment: &Environment) -> BTreeSet<String> {
@@ -18,9 +19,10 @@ pub fn mismatch(declared: &Declared, export: &Export, live: &Live) -> Option<Fin
     if wanted.is_empty() {
         return None;
     }
-    let stated = export.of(Listing::Workspace).first().and_then(|workspace| text(workspace, "workspace_id"));
+    let workspace = export.of(Listing::Workspace).first();
+    let stated = workspace.and_then(|workspace| walk::given(workspace, "workspace_id")?.scalar_text());
     let candidates = match &stated {
-        Some(id) => BTreeSet::from([id.clone()]),
+        Some(id) => BTreeSet::from([id.to_string()]),
         None => by_bindings(live, &wanted),
     };
     if !candidates.is_disjoint(&wanted) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::export::{Listing, text};
+use crate::export::Listing;
 use crate::finding::{Finding, Rule};
 use crate::model::PrincipalKind;
 use crate::project::{Project, Target};
@@ -42,11 +42,12 @@ fn check_terraform(_: &Project, target: &Target, findings: &mut Vec<Finding>) {
 fn check_project(project: &Project, findings: &mut Vec<Finding>) {
     let (export, target) =
         (&project.export, project.audited_environment().map(|environment| environment.name.as_str()));
+    let id = |object: &Node, key: &str| walk::given(object, key)?.scalar_text();
     let is_admins = |group: &&Node| walk::text(group, "displayName") == "admins";
     let admins = export.of(Listing::Groups).iter().filter(is_admins);
     let admins: FxHashSet<_> = admins
         .flat_map(|group| {
-            walk::items(group, "members").iter().map(|member| text(member, "value")).chain([text(group, "id")])
+            walk::items(group, "members").iter().map(|member| id(member, "value")).chain([id(group, "id")])
         })
         .flatten()
         .collect();
@@ -59,7 +60,7 @@ fn check_project(project: &Project, findings: &mut Vec<Finding>) {
             .iter()
             .find(|one| walk::text(one, "value") == "allow-cluster-create")?;
         let is_admin =
-            (kind == "group" && is_admins(&principal)) || text(principal, "id").is_some_and(|id| admins.contains(&id));
+            (kind == "group" && is_admins(&principal)) || id(principal, "id").is_some_and(|id| admins.contains(&id));
         let message = format!("the {kind} `{name}` can create clusters that no policy limits");
         let finding =
             Finding::new(Rule::UnrestrictedClusterCreate, &entitlement.span, message).subject(name).target(target);

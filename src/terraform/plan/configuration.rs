@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::export::text;
-use crate::source::{Node, limits};
+use crate::source::{Node, limits, walk};
 
 /// A resource in the plan's `configuration`, which tells what its unknown values refer to.
 #[derive(Clone)]
@@ -29,7 +28,7 @@ pub struct Configuration<'a> {
 
 fn index<'a>(call: &'a Node, prefix: &str, resources: &mut ByAddress<'a>) {
     let part = |key| body(call)?.get(key);
-    let named = |each: &'a Node| Some((format!("{prefix}{}", text(each, "address")?), each));
+    let named = |each: &'a Node| Some((format!("{prefix}{}", each.get("address")?.as_str()?), each));
     resources.extend(part("resources").into_iter().flat_map(Node::items).filter_map(named));
     for inner in part("module_calls").into_iter().flat_map(Node::entries) {
         index(&inner.node, &format!("{prefix}{}/", inner.key), resources);
@@ -59,11 +58,11 @@ impl<'a> Configuration<'a> {
         let root = self.root;
         let mut place = Configured { modules: vec![(String::new(), root)], resource: root, expressions: root };
         let mut address = String::new();
-        for instance in steps(&text(change, "module_address").unwrap_or_default()).into_iter().skip(1).step_by(2) {
+        for instance in steps(walk::text(change, "module_address")).into_iter().skip(1).step_by(2) {
             place.enter(instance)?;
             address.extend([instance.split('[').next()?, "/"]);
         }
-        address += &format!("{}.{}", text(change, "type")?, text(change, "name")?);
+        address += &format!("{}.{}", change.get("type")?.as_str()?, change.get("name")?.as_str()?);
         let resource = *self.resources.get(&address)?;
         Some(Configured { resource, expressions: resource.get("expressions")?, ..place })
     }

@@ -4,7 +4,6 @@ mod configuration;
 
 use super::instance::{Instance, Presence, Provider, id_of};
 use super::{config, deployment, principals, provider, unity_catalog};
-use crate::export::text;
 use crate::finding::{Finding, Rule, Severity};
 use crate::model::{Deployment, Format};
 use crate::policy::DEFINITIONS;
@@ -69,8 +68,8 @@ fn stored(module: &Node, resources: &mut Vec<Instance>) {
 
 /// `header` holds the address and the type, and `sensitive` marks some of the `values`.
 fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<Instance> {
-    let kind = text(header, "type").filter(|kind| provider::reads(kind))?;
-    let is_lookup = text(header, "mode").as_deref() == Some("data");
+    let kind = header.get("type")?.as_str().filter(|kind| provider::reads(kind))?.to_owned();
+    let is_lookup = walk::text(header, "mode") == "data";
     let is_current = (!is_lookup || principals::name_argument(&kind).is_some()) && header.get("deposed").is_none();
     if !is_current || values.as_map().is_none() {
         return None;
@@ -83,7 +82,7 @@ fn resource(header: &Node, values: &Node, sensitive: Option<&Node>) -> Option<In
     sensitive.into_iter().for_each(|marks| mask(&mut values, marks, &secret));
     let address = Spanned::new(address.as_str()?, &address.span);
     // A state does not say which configuration of the provider a resource went through.
-    let provider = Provider { name: text(header, "module_address").unwrap_or_default(), ..Provider::default() };
+    let provider = Provider { name: walk::text(header, "module_address").into(), ..Provider::default() };
     Some(Instance { kind, address, values, is_lookup, presence: Presence::Certain, provider })
 }
 
@@ -95,8 +94,10 @@ fn changed(header: &Node, configuration: Option<&Configuration>, side: Side) -> 
     }
     let mut after = resource(header, change.get("after")?, change.get("after_sensitive"))?;
     let configured = configuration.and_then(|configuration| configuration.find(header));
-    if let Some(name) = configured.as_ref().and_then(|place| text(place.resource, "provider_config_key")) {
-        after.provider.name = name;
+    if let Some(name) =
+        configured.as_ref().and_then(|place| walk::given(place.resource, "provider_config_key")?.as_str())
+    {
+        after.provider.name = name.into();
     }
     if let Some(marks) = change.get("after_unknown") {
         mask(&mut after.values, marks, &Value::unknown("(known after apply)", "it is known only after apply"));
@@ -206,7 +207,7 @@ fn drop_unwritten(values: &mut Node, expressions: Option<&Node>) {
 fn refresh_definition(before: &Node, after: &mut Node) {
     let [merged, overrides] = DEFINITIONS;
     let same = |key| before.get(key).map(Node::to_json) == after.get(key).map(Node::to_json);
-    if text(after, "policy_family_id").is_none() || (same(overrides) && same("policy_family_id")) {
+    if walk::text(after, "policy_family_id").is_empty() || (same(overrides) && same("policy_family_id")) {
         return;
     }
     let parsed = |object: &Node, key| {
