@@ -54,9 +54,22 @@ pub fn regex(pattern: &str) -> Value {
     json!({"type": "regex", "pattern": pattern})
 }
 
+/// A JSON object with these keys added or replaced.
+pub fn merged(mut object: Value, changes: &Value) -> Value {
+    object.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    object
+}
+
+/// A definition with these rules added or replaced; null removes one.
+pub fn with_rules(definition: Value, changes: &Value) -> Value {
+    let mut definition = merged(definition, changes);
+    definition.as_object_mut().unwrap().retain(|_, rule| !rule.is_null());
+    definition
+}
+
 /// An Azure policy with no finding, and then these rules; null removes one.
 pub fn sound(changes: Value) -> Value {
-    let mut policy = json!({
+    let policy = json!({
         "cluster_type": fixed("all-purpose"),
         "autotermination_minutes": fixed(30),
         "data_security_mode": fixed("SINGLE_USER"),
@@ -69,10 +82,7 @@ pub fn sound(changes: Value) -> Value {
         "custom_tags.domain": fixed("sales"),
         "custom_tags.environment": fixed("dev"),
     });
-    let rules = policy.as_object_mut().unwrap();
-    rules.extend(changes.as_object().unwrap().clone());
-    rules.retain(|_, rule| !rule.is_null());
-    policy
+    with_rules(policy, &changes)
 }
 
 pub fn pretty(value: &Value) -> String {

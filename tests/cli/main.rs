@@ -19,5 +19,6 @@ mod policies;
 pub mod sandbox;
 mod saying_less;
 mod shipping;
+mod skus;
 mod stored;
 mod teams;

@@ -160,6 +160,11 @@ impl Run {
         self.findings().iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
     }
 
+    /// How many findings a rule has.
+    pub fn count(&self, rule: &str) -> usize {
+        self.findings().iter().filter(|finding| finding["rule"] == rule).count()
+    }
+
     /// The one finding of a rule.
     #[track_caller]
     pub fn only(&self, rule: &str) -> Value {

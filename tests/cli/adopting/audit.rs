@@ -23,11 +23,9 @@ fn workspace() -> Sandbox {
         "schemas/shop": [], "grants/catalog/shop": {},
     });
     let sandbox = Sandbox::with(&[]);
-    files
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(name, json)| sandbox.write(&format!("export/{name}.json"), json.to_string()));
+    for (name, json) in files.as_object().unwrap() {
+        sandbox.write(&format!("export/{name}.json"), json.to_string());
+    }
     sandbox
 }
 

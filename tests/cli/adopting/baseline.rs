@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::sound_but;
+use crate::fixtures::fixed;
 use crate::sandbox::{Run, Sandbox};
 
 /// Records the findings on one rule, then checks with another in its place.
@@ -17,7 +18,6 @@ fn after(path: &str, old: Value, new: Value) -> Run {
 #[test]
 fn moved_lines_and_improvements_are_not_new_but_what_gets_worse_is() {
     let range = |least: u32, most: u32| json!({"type": "range", "minValue": least, "maxValue": most});
-    let fixed = |minutes: u32| json!({"type": "fixed", "value": minutes});
     let listed = |values: &[&str]| json!({"type": "allowlist", "values": values});
     let (idle, mode) = ("autotermination_minutes", "data_security_mode");
     let cases = [

@@ -8,7 +8,7 @@ const TOO_LONG: &str = "idle = 240\n";
 
 /// A module whose policy is sound for an `idle` of 30, in a repository with these other files.
 fn repository(variable: &str, others: &[(&str, &str)]) -> Sandbox {
-    let rules = super::sound().to_string().replace(r#""value":30"#, r#""value":var.idle"#);
+    let rules = super::sound_in_hcl("var.idle");
     let policy = format!("resource \"databricks_cluster_policy\" \"p\" {{\n  definition = jsonencode({rules})\n}}\n");
     let module = format!("variable \"idle\" {{ {variable} }}\n{policy}");
     Sandbox::with(&[&[(".git/HEAD", ""), ("modules/p/main.tf", &module)], others].concat())
@@ -97,9 +97,9 @@ fn a_called_module_is_a_root_too_with_values_of_its_own_or_when_named_alone() {
 fn a_caller_that_cannot_be_read_is_reported() {
     let broken = call("../modules/p", "240 {");
     let json = r#"{"module": {"m": {"source": "../modules/p", "idle": 240}}"#;
-    for (file, rule) in [(("live/main.tf", broken.as_str()), "syntax"), (("live/main.tf.json", json), "syntax")] {
+    for file in [("live/main.tf", broken.as_str()), ("live/main.tf.json", json)] {
         let sandbox = repository("default = 30", &[file]);
-        ["", "modules/p"].iter().for_each(|named| assert_eq!(check(&sandbox, named).only(rule)["file"], file.0));
+        ["", "modules/p"].iter().for_each(|named| assert_eq!(check(&sandbox, named).only("syntax")["file"], file.0));
     }
 }
 

@@ -6,6 +6,7 @@ use brickguard::source::{Files, Node};
 use brickguard::terraform;
 use serde_json::{Value, json};
 
+use super::policy_defined_by as policy;
 use crate::sandbox::Sandbox;
 
 fn load(files: &[(&str, &str)]) -> (Vec<Deployment>, Vec<Finding>) {
@@ -21,10 +22,6 @@ fn load(files: &[(&str, &str)]) -> (Vec<Deployment>, Vec<Finding>) {
     };
     let loaded = terraform::load(&inputs, &Files::default(), &mut findings);
     (loaded.deployments, findings)
-}
-
-fn policy(definition: &str) -> String {
-    format!("resource \"databricks_cluster_policy\" \"p\" {{\n  name = \"p\"\n  definition = {definition}\n}}\n")
 }
 
 fn definition(deployment: &Deployment) -> &Node {

@@ -10,7 +10,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{as_yaml, sound, sound_but};
+use super::{as_yaml, policy_defined_by, sound, sound_but};
 use crate::sandbox::{BINARY, Sandbox};
 
 const SPEC: &str = "version: 1\ncloud: aws\ntags: {domain: sales, environment: prod}\n";
@@ -54,10 +54,7 @@ fn the_four_repairs_give_the_file_that_one_would_have_written() {
 fn what_is_not_the_source_or_has_no_one_answer_is_left_alone() {
     let idle = json!({"autotermination_minutes": {"type": "fixed", "value": 120}});
     let export = json!({"policy_id": "A1", "name": "live", "definition": sound_but(idle.clone()).to_string()});
-    let tf = format!(
-        "resource \"databricks_cluster_policy\" \"p\" {{\n  definition = jsonencode({})\n}}\n",
-        sound_but(idle)
-    );
+    let tf = policy_defined_by(&format!("jsonencode({})", sound_but(idle)));
     let sandbox = Sandbox::with(&[
         ("export.json", &export.to_string()),
         ("main.tf", &tf),
@@ -94,15 +91,12 @@ fn a_block_scalar_keeps_its_value() {
 
 #[test]
 fn a_file_that_terraform_makes_part_of_a_policy_is_left_alone() {
-    let policy = |definition: &str| {
-        format!("resource \"databricks_cluster_policy\" \"p\" {{\n  name = \"p\"\n  definition = {definition}\n}}\n")
-    };
     let modules = [
         (r#"locals { a = jsondecode(file("${path.module}/../rules/part.json")) }"#.to_owned(), false),
         (r#"locals { a = file("${path.root}/../rules/part.json") }"#.to_owned(), false),
         (r#"locals { a = [for f in ["part"] : jsondecode(file("../rules/${f}.json"))] }"#.to_owned(), false),
-        (policy(r#"jsonencode(merge(jsondecode(file("../rules/part.json")), {}))"#), false),
-        (policy(r#"file("../rules/part.json")"#), true),
+        (policy_defined_by(r#"jsonencode(merge(jsondecode(file("../rules/part.json")), {}))"#), false),
+        (policy_defined_by(r#"file("../rules/part.json")"#), true),
         (r#"locals { a = jsondecode(file("../rules/other.json")) }"#.to_owned(), true),
     ];
     let part = format!("{:#}", faulty());
@@ -196,8 +190,7 @@ proptest! {
         }
         for at in 0..all.len() {
             let forms = ["wide.json", "string.json", "block.yml", "flow.yml"].map(|form| format!("{at}-{form}"));
-            let fixed = forms.iter().map(|name| definition_in(name, &after[name]));
-            let fixed: Vec<_> = fixed.collect();
+            let fixed: Vec<_> = forms.iter().map(|name| definition_in(name, &after[name])).collect();
             prop_assert!(fixed.iter().all(|rules| *rules == fixed[0]), "the forms differ: {:#?}", forms.map(|name| &after[&name]));
         }
         prop_assert!(after != before);

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::plans::{change, plan};
-use super::{as_yaml, sound, sound_but};
-use crate::sandbox::{Run, Sandbox};
+use super::{as_yaml, resource, sound, sound_but};
+use crate::sandbox::Sandbox;
 
-fn resource(arguments: &str) -> String {
-    format!("resource \"databricks_cluster_policy\" \"p\" {{\n  name = \"p\"\n  {arguments}\n}}\n")
+fn policy(arguments: &str) -> String {
+    resource("cluster_policy", "p", &["name = \"p\"", arguments])
 }
 
 fn planned(definition: &Value) -> Value {
@@ -28,9 +28,9 @@ fn every_form_gets_the_same_findings() {
             vec![("p.json", format!("{definition:#}"))],
             vec![("p.yml", as_yaml(&definition))],
             vec![("policies.json", export.to_string())],
-            vec![("main.tf", resource(&format!("definition = jsonencode({definition:#})")))],
-            vec![("main.tf", resource(&format!("definition = <<EOT\n{definition:#}\nEOT")).replace('\n', "\r\n"))],
-            vec![("main.tf", resource("definition = file(\"p.json\")")), ("p.json", definition.to_string())],
+            vec![("main.tf", policy(&format!("definition = jsonencode({definition:#})")))],
+            vec![("main.tf", policy(&format!("definition = <<EOT\n{definition:#}\nEOT")).replace('\n', "\r\n"))],
+            vec![("main.tf", policy("definition = file(\"p.json\")")), ("p.json", definition.to_string())],
             vec![(
                 "plan.json",
                 plan(&[change("databricks_cluster_policy.p", json!({"after": planned(&definition)}))]).to_string(),
@@ -53,10 +53,8 @@ fn every_form_gets_the_same_findings() {
 #[test]
 fn a_fault_is_shown_in_the_case_that_has_it() {
     let definition = format!("{:#}", sound()).replace("30", "var.idle");
-    let main = format!(
-        "variable \"idle\" {{ default = 30 }}\n{}",
-        resource(&format!("definition = jsonencode({definition})"))
-    );
+    let main =
+        format!("variable \"idle\" {{ default = 30 }}\n{}", policy(&format!("definition = jsonencode({definition})")));
     let sandbox =
         Sandbox::with(&[("main.tf", &main), ("prod.tfvars", "\nidle = 240\n"), ("dev.tfvars", "idle = 10\n")]);
     assert_eq!(sandbox.check("--cloud aws").exits(1).places(), ["auto-termination main.tf:9 [prod.tfvars]"]);
@@ -69,8 +67,7 @@ fn a_fault_is_shown_in_the_case_that_has_it() {
 #[test]
 fn a_family_comes_from_an_export_among_the_files() {
     let overrides = "policy_family_definition_overrides = jsonencode({ autotermination_minutes = { type = \"fixed\", value = 20 } })";
-    let sandbox =
-        Sandbox::with(&[("main.tf", &resource(&format!("policy_family_id = \"power-user\"\n  {overrides}")))]);
+    let sandbox = Sandbox::with(&[("main.tf", &policy(&format!("policy_family_id = \"power-user\"\n  {overrides}")))]);
     sandbox.run("check --cloud aws").exits(1).says("databricks policy-families get power-user");
     let definition = sound_but(json!({"autotermination_minutes": null})).to_string();
     let family =
@@ -105,8 +102,8 @@ resource "databricks_job" "nightly" {
   }
 }
 "#;
-    let policy = resource(&format!("definition = jsonencode({})", sound()));
-    let run = Sandbox::with(&[("compute.tf", compute), ("policy.tf", &policy)]).check("--cloud aws").exits(1);
+    let sound = policy(&format!("definition = jsonencode({})", sound()));
+    let run = Sandbox::with(&[("compute.tf", compute), ("policy.tf", &sound)]).check("--cloud aws").exits(1);
     let expected = [
         "policy-violation compute.tf:2",
         "warehouse-auto-stop compute.tf:7",
@@ -135,10 +132,10 @@ fn diff_sees_a_change_in_a_plan_and_in_a_variables_file() {
     assert_eq!(sandbox.run("diff plan.json --format json").json()["policies"][0]["verdict"], "wider");
 
     let definition = format!("definition = jsonencode({})", sound().to_string().replace("20", "var.most"));
-    let main = format!("variable \"most\" {{}}\n{}", resource(&definition));
+    let main = format!("variable \"most\" {{}}\n{}", policy(&definition));
     let sandbox = Sandbox::with(&[("infra/main.tf", &main), ("infra/terraform.tfvars", "most = 20\n")]);
-    for arguments in ["init", "add .", "-c user.name=a -c user.email=a@example.com commit -m old"] {
-        Run::of(sandbox.command("git").args(arguments.split(' '))).exits(0);
+    for arguments in ["init", "add .", "commit -m old"] {
+        sandbox.git(arguments);
     }
     sandbox.edit("infra/terraform.tfvars", "20", "40");
     assert_eq!(sandbox.run("diff --base HEAD --format json").json()["policies"][0]["verdict"], "wider");
@@ -187,7 +184,7 @@ fn secrets_reach_no_report_baseline_snapshot_or_spec() {
     ]);
     let policies = json!([{"policy_id": "A1", "name": "p", "definition": secretive("hunter2-live").to_string()}]);
     let variable = "variable \"team\" { sensitive = true }\n";
-    let main = resource("definition = jsonencode({ \"custom_tags.domain\" = { type = \"fixed\", value = var.team } })");
+    let main = policy("definition = jsonencode({ \"custom_tags.domain\" = { type = \"fixed\", value = var.team } })");
     let sandbox = Sandbox::with(&[
         ("plan.json", &format!("{plan:#}")),
         ("broken-plan.json", &format!("{plan},")),

@@ -2,15 +2,8 @@
 
 use serde_json::json;
 
+use super::resource;
 use crate::sandbox::{Run, Sandbox};
-
-pub fn resource(kind: &str, name: &str, arguments: &[&str]) -> String {
-    format!("resource \"databricks_{kind}\" \"{name}\" {{\n{}\n}}\n", arguments.join("\n"))
-}
-
-pub fn count(run: &Run, rule: &str) -> usize {
-    run.findings().iter().filter(|finding| finding["rule"] == rule).count()
-}
 
 fn check(resources: &[&str]) -> Run {
     Sandbox::with(&[("main.tf", &resources.concat())]).check("--cloud aws")
@@ -33,13 +26,13 @@ fn grants_get_the_rules_that_they_get_in_sql() {
     let run = check(&[&location("raw", "s3://b/raw"), &grant("g", on_raw, "\"account users\"", "READ_FILES"), &legacy]);
     assert_eq!(run.only("file-access")["subject"], "raw");
     assert_eq!(run.only("invalid-privilege")["subject"], "shop");
-    assert_eq!((count(&run, "unbound-storage"), count(&run, "owner-missing")), (1, 1));
+    assert_eq!((run.count("unbound-storage"), run.count("owner-missing")), (1, 1));
 }
 
 #[test]
 fn owners_members_and_entitlements_are_judged() {
     let catalog = |owner: &str| resource("catalog", "c", &["name = \"hr\"", &format!("owner = {owner}")]);
-    assert_eq!(count(&check(&[&catalog("\"bob@example.com\"")]), "owner-not-group"), 1);
+    assert_eq!(check(&[&catalog("\"bob@example.com\"")]).count("owner-not-group"), 1);
     let robot = resource("service_principal", "s", &["display_name = \"robot\""]);
     check(&[&catalog("databricks_service_principal.s.application_id"), &robot]).says("service principal `robot`");
 
@@ -50,13 +43,13 @@ fn owners_members_and_entitlements_are_judged() {
         &["group_id = databricks_group.g.id", "member_id = databricks_service_principal.s.id"],
     );
     let run = check(&[&catalog("databricks_group.g.display_name"), &group, &robot, &member]);
-    assert_eq!((count(&run, "owner-group-small"), count(&run, "unrestricted-cluster-create")), (1, 1));
+    assert_eq!((run.count("owner-group-small"), run.count("unrestricted-cluster-create")), (1, 1));
 
     for (name, expected) in [("users", 1), ("admins", 0)] {
         let lookup = format!("data \"databricks_group\" \"g\" {{ display_name = \"{name}\" }}\n");
         let given =
             resource("entitlements", "e", &["group_id = data.databricks_group.g.id", "allow_cluster_create = true"]);
-        assert_eq!(count(&check(&[&lookup, &given]), "unrestricted-cluster-create"), expected, "{name}");
+        assert_eq!(check(&[&lookup, &given]).count("unrestricted-cluster-create"), expected, "{name}");
     }
 }
 
@@ -66,13 +59,13 @@ fn a_group_of_a_workspace_provider_is_no_account_group() {
     let granted = grant("g", SHOP, "databricks_group.g.display_name", "USE_CATALOG");
     for (host, expected) in [("dbc-1", 1), ("accounts", 0)] {
         let provider = format!("provider \"databricks\" {{ host = \"https://{host}.cloud.databricks.com\" }}\n");
-        assert_eq!(count(&check(&[&provider, &group, &granted]), "workspace-local-group"), expected, "{host}");
+        assert_eq!(check(&[&provider, &group, &granted]).count("workspace-local-group"), expected, "{host}");
     }
 }
 
 #[test]
 fn resources_that_overwrite_each_other_conflict() {
-    let conflicts = |resources: &[&str]| count(&check(resources), "grant-conflict");
+    let conflicts = |resources: &[&str]| check(resources).count("grant-conflict");
     let using = grant("a", SHOP, "\"x\"", "USE_CATALOG");
     let all = |name| {
         resource("grants", name, &[SHOP, &format!("grant {{\nprincipal = \"{name}\"\nprivileges = [\"BROWSE\"]\n}}")])
@@ -108,9 +101,9 @@ fn root_modules_are_separate_but_may_grant_usage_to_each_other() {
     let other = [location("b", "s3://b/x"), grant("t", "schema = \"shop.s\"", "\"x\"", "MANAGE")].concat();
     let sandbox = Sandbox::with(&[("one/main.tf", &one), ("other/main.tf", &other)]);
     let run = sandbox.check("--cloud aws");
-    assert_eq!(["path-overlap", "grant-conflict", "usage-missing"].map(|rule| count(&run, rule)), [0, 0, 2]);
+    assert_eq!(["path-overlap", "grant-conflict", "usage-missing"].map(|rule| run.count(rule)), [0, 0, 2]);
     sandbox.write("third/main.tf", grant("u", SHOP, "\"x\"", "USE_CATALOG"));
-    assert_eq!(count(&sandbox.check("--cloud aws"), "usage-missing"), 0);
+    assert_eq!(sandbox.check("--cloud aws").count("usage-missing"), 0);
 }
 
 #[test]
@@ -129,7 +122,7 @@ fn a_plan_links_a_grant_to_a_securable_that_does_not_exist_yet() {
         ]}},
     });
     let run = Sandbox::with(&[("plan.json", &plan.to_string())]).check("--cloud aws");
-    assert_eq!((&run.only("file-access")["subject"], count(&run, "owner-missing")), (&json!("raw"), 1));
+    assert_eq!((&run.only("file-access")["subject"], run.count("owner-missing")), (&json!("raw"), 1));
 }
 
 #[test]
@@ -144,7 +137,7 @@ fn a_service_principal_is_known_however_long_its_address() {
 #[test]
 fn everybody_may_use_the_catalog_main() {
     let gaps = |schema: &str| {
-        count(&check(&[&grant("g", &format!("schema = \"{schema}\""), "\"analysts\"", "USE_SCHEMA")]), "usage-missing")
+        check(&[&grant("g", &format!("schema = \"{schema}\""), "\"analysts\"", "USE_SCHEMA")]).count("usage-missing")
     };
     assert_eq!((gaps("main.default"), gaps("shop.default")), (0, 1));
 }
@@ -154,7 +147,7 @@ fn a_retired_privilege_on_a_catalog_counts_as_what_it_becomes() {
     let main = grant("u", SHOP, "\"analysts\"", "USAGE") + &grant("c", SHOP, "\"builders\"", "CREATE");
     let sandbox = Sandbox::with(&[("main.tf", &main)]);
     let run = sandbox.check("").exits(1).says("gets USE_CATALOG instead").says("gets CREATE_SCHEMA instead");
-    assert_eq!(count(&run, "invalid-privilege"), 2);
+    assert_eq!(run.count("invalid-privilege"), 2);
     sandbox.run("who-can USE_CATALOG shop").exits(0).says("analysts");
     sandbox.run("list grants").exits(0).says("CREATE SCHEMA");
 }

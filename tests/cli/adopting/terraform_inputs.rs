@@ -1,13 +1,13 @@
 //! Where Terraform's values come from, and what is judged when some are unknown or switch a resource off.
 
-use super::terraform_catalog::{count, resource};
+use super::{resource, sound_in_hcl};
 use crate::sandbox::{Run, Sandbox};
 
 const IDLE: &str = "auto-termination";
 
 /// A policy that is sound if `idle` is 30.
 fn policy(idle: &str, more: &str) -> String {
-    let rules = super::sound().to_string().replace(r#""value":30"#, &format!(r#""value":{idle}"#));
+    let rules = sound_in_hcl(idle);
     resource("cluster_policy", "p", &["name = \"p\"", more, &format!("definition = jsonencode({rules})")])
 }
 
@@ -22,16 +22,13 @@ fn check(files: &[(&str, &str)]) -> Run {
 #[test]
 fn var_outranks_files_which_outrank_the_environment() {
     let sandbox = Sandbox::with(&[("main.tf", &module("default = 30"))]);
-    let run = |arguments: &str| {
-        let mut command = sandbox.command(env!("CARGO_BIN_EXE_brickguard"));
-        Run::of(command.args(arguments.split(' ')).env("TF_VAR_idle", "240"))
-    };
+    let run = |arguments: &str| sandbox.run_with(&[("TF_VAR_idle", "240")], arguments);
     run("check --cloud aws").exits(1).says("TF_VAR_idle");
     run("check --cloud aws --var idle=20").exits(0);
     run("check --cloud aws --var idle=20 --var other=1").exits(2).says("`other`");
     run("snapshot --accept --cloud aws").exits(0);
     sandbox.check("--cloud aws").exits(0);
-    assert_eq!(count(&run("check --cloud aws --format json"), "snapshot-outdated"), 0);
+    assert_eq!(run("check --cloud aws --format json").count("snapshot-outdated"), 0);
     sandbox.write("terraform.tfvars", "idle = 30");
     run("check --cloud aws").exits(0);
 }
@@ -45,17 +42,10 @@ fn the_summary_names_what_untracked_files_and_the_environment_set() {
         ("databricks.yml", bundle),
         (".databricks/bundle/default/variable-overrides.json", r#"{"b": "z"}"#),
     ]);
-    Run::of(sandbox.command("git").arg("init")).exits(0);
-    let run = || {
-        Run::of(
-            sandbox
-                .command(env!("CARGO_BIN_EXE_brickguard"))
-                .args(["check", "--cloud", "aws"])
-                .env("BUNDLE_VAR_a", "1"),
-        )
-    };
+    sandbox.git("init");
+    let run = || sandbox.run_with(&[("BUNDLE_VAR_a", "1")], "check --cloud aws");
     run().says("BUNDLE_VAR_a").says("`idle` from my.auto.tfvars").says("`b` from .databricks");
-    Run::of(sandbox.command("git").args(["add", "-f", "."])).exits(0);
+    sandbox.git("add -f .");
     run().says("outside the repository: BUNDLE_VAR_a.");
 }
 
@@ -67,7 +57,7 @@ fn a_case_is_held_to_the_environment_that_it_or_the_flag_names() {
         [("prod", "", 1), ("prod", "-t prod", 1), ("eu", "-t prod", 1), ("dev", "-t prod", 0), ("eu", "", 0)]
     {
         let files = [("brickguard.yml", spec), ("main.tf", &module("")), (&format!("{file}.tfvars"), "idle = 30")];
-        assert_eq!(count(&Sandbox::with(&files).check(flags), IDLE), expected, "{file} {flags}");
+        assert_eq!(Sandbox::with(&files).check(flags).count(IDLE), expected, "{file} {flags}");
     }
 }
 
@@ -140,13 +130,13 @@ fn an_unknown_part_hides_only_what_it_could_be() {
         "j",
         &["dynamic \"task\" {\nfor_each = var.t\ncontent {\nnew_cluster { num_workers = 9 }\n}\n}"],
     );
-    assert_eq!(count(&check(&[("main.tf", &job)]), "policy-missing"), 1);
+    assert_eq!(check(&[("main.tf", &job)]).count("policy-missing"), 1);
     let with_key = |key: &str| {
         policy("30", "")
             .replace("jsonencode({", &format!("jsonencode({{\"{key}${{var.x}}\" = {{ type = \"forbidden\" }}, "))
     };
     check(&[("main.tf", &with_key("spark_conf.fs."))]).exits(0);
-    assert_eq!(count(&check(&[("main.tf", &with_key("custom_tags.d"))]), "required-tag"), 1);
+    assert_eq!(check(&[("main.tf", &with_key("custom_tags.d"))]).count("required-tag"), 1);
 }
 
 #[test]
@@ -176,7 +166,7 @@ fn a_remote_module_is_unchecked_unless_it_is_for_another_provider() {
         ("source = \"terraform-aws-modules/vpc/aws\"", 0),
     ] {
         let main = format!("provider \"databricks\" {{}}\nmodule \"m\" {{\n{arguments}\n}}\n{}", policy("30", ""));
-        assert_eq!(count(&check(&[("main.tf", &main)]), "unchecked"), expected, "{arguments}");
+        assert_eq!(check(&[("main.tf", &main)]).count("unchecked"), expected, "{arguments}");
     }
 }
 
@@ -199,14 +189,14 @@ fn a_node_type_that_the_workspace_chooses_passes_through_join() {
     let node_type = "node_type_id = join(\"\", data.databricks_node_type.small[*].id)";
     let main =
         "data \"databricks_node_type\" \"small\" { count = 1 }\n".to_owned() + &resource("cluster", "c", &[node_type]);
-    assert_eq!(count(&check(&[("main.tf", &main)]), "unchecked"), 0);
+    assert_eq!(check(&[("main.tf", &main)]).count("unchecked"), 0);
 }
 
 #[test]
 fn an_unknown_argument_of_merge_hides_only_the_rules_before_it() {
     let merged = |arguments: &str, idle: &str| {
         let definition = format!("definition = jsonencode(merge({arguments}))");
-        let rules = super::sound().to_string().replace(r#""value":30"#, &format!(r#""value":{idle}"#));
+        let rules = sound_in_hcl(idle);
         let main = format!("variable \"more\" {{}}\nlocals {{ rules = {rules} }}\n");
         check(&[("main.tf", &(main + &resource("cluster_policy", "p", &[&definition])))])
     };
@@ -226,7 +216,7 @@ fn an_unknown_argument_of_merge_hides_only_the_tags_before_it() {
         let task = "task {\ntask_key = \"a\"\nnotebook_task { notebook_path = \"/a\" }\n}";
         let job = resource("job", "j", &[&format!("tags = {tags}"), task]);
         let sandbox = Sandbox::with(&[("main.tf", &format!("variable \"tags\" {{}}\n{cluster}{job}"))]);
-        count(&sandbox.check("--cloud aws --require-tag team"), "required-tag")
+        sandbox.check("--cloud aws --require-tag team").count("required-tag")
     };
     assert_eq!(missing_tags("merge(var.tags, { team = \"a\" })"), 0);
     assert_eq!(missing_tags("merge(var.tags, { other = \"a\" })"), 2);

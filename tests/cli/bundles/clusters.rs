@@ -48,7 +48,7 @@ targets:
 fn the_same_fault_in_several_targets_reads_as_one() {
     let text = job(&["node_type_id: m5.xlarge", "num_workers: 9"]) + "\ntargets: {dev: , test: , prod: }";
     let project = project(FOR_JOBS, &text);
-    assert_eq!(project.check("").rules().iter().filter(|rule| *rule == "policy-violation").count(), 3);
+    assert_eq!(project.check("").count("policy-violation"), 3);
     assert_eq!(project.run("check").exits(1).stdout.matches("`num_workers` is 9").count(), 1);
 }
 
@@ -111,18 +111,18 @@ resources:
       name: bare
       libraries: [{file: {path: /a.py}}]
       tags: {domain: a, environment: b}
-    modern: {serverless: true}";
-    let project = project(
-        FOR_JOBS,
-        &text.replace(
-            "{serverless: true}",
-            "{name: m, libraries: [{file: {path: /a.py}}], serverless: true, catalog: c, schema: s, tags: {domain: a, environment: b}}",
-        ),
-    );
+    modern:
+      name: modern
+      libraries: [{file: {path: /a.py}}]
+      serverless: true
+      catalog: c
+      schema: s
+      tags: {domain: a, environment: b}";
+    let project = project(FOR_JOBS, text);
     project.write("brickguard.yml", "version: 1\ncloud: aws\n");
     let run = finds_as_marked(&project, "");
     assert_eq!(run.json()["checked"]["clusters"], 6);
-    assert_eq!(run.rules().iter().filter(|rule| *rule == "classic-compute").count(), 5);
+    assert_eq!(run.count("classic-compute"), 5);
 }
 
 #[test]

@@ -230,7 +230,7 @@ fn a_policy_supplies_its_pool_but_no_item_of_an_array() {
         &[
             ("num_workers: 1, apply_policy_default_values: false", UNCHECKED),
             ("NODE", REFUSED),
-            ("instance_pool_id: b", "policy-violation"),
+            ("instance_pool_id: b", REFUSED),
         ],
     );
     let policy = project.read("policy.yml");

@@ -9,7 +9,7 @@ mod properties;
 mod resolve;
 mod warehouses;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 /// A policy that holds the default guardrails on AWS, with more rules after it.
 fn definition(more: &str) -> String {
@@ -42,7 +42,7 @@ fn project(more: &str, text: &str) -> Sandbox {
 /// A finding with no target in its comment is in `default`. Every classic job is `classic-compute` too.
 /// The clusters and jobs are sketches, so what they lack to deploy counts only where it is marked.
 #[track_caller]
-fn finds_as_marked(project: &Sandbox, arguments: &str) -> crate::sandbox::Run {
+fn finds_as_marked(project: &Sandbox, arguments: &str) -> Run {
     let mut expected = Vec::new();
     for (line, text) in (1..).zip(project.read("databricks.yml").lines()) {
         for mark in text.split_once("# <- ").into_iter().flat_map(|(_, marks)| marks.split(", ")) {

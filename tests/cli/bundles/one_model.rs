@@ -87,7 +87,7 @@ resource "databricks_cluster" "c" {
 }
 "#;
     let sandbox = Sandbox::with(&[("main.tf", main)]);
-    let violations = || sandbox.check("--cloud aws").rules().iter().filter(|rule| *rule == "policy-violation").count();
+    let violations = || sandbox.check("--cloud aws").count("policy-violation");
     assert_eq!(violations(), 0);
     sandbox.edit("main.tf", r#"instance_pool_id = "pool-1""#, r#"node_type_id = "m5d.large""#);
     assert_eq!(violations(), 2);

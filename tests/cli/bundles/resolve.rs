@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{BINARY, Run, Sandbox};
+use crate::sandbox::Sandbox;
 
 fn bundle(text: &str) -> Sandbox {
     Sandbox::with(&[("databricks.yml", &format!("bundle: {{name: shop}}\n{text}"))])
@@ -76,9 +76,8 @@ targets:
   dev: {variables: {a: target, b: target, c: target, d: target}}",
     );
     project.write(".databricks/bundle/dev/variable-overrides.json", r#"{"a": "file", "b": "file", "c": "file"}"#);
-    let mut command = project.command(BINARY);
-    command.args(["resolve", "--var", "a=fl=ag"]).envs([("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "env")]);
-    let tree = Run::of(&mut command).exits(0).json();
+    let environment = [("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "env")];
+    let tree = project.run_with(&environment, "resolve --var a=fl=ag").exits(0).json();
     assert_eq!(tree["workspace"]["file_path"], "/Workspace/fl=ag/env/file/target/top/files");
 }
 

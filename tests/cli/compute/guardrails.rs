@@ -1,7 +1,6 @@
 //! `guardrails.resources`, and the tags of serverless compute.
 
-use super::reported::case;
-use super::{bundle, of_rule};
+use super::{bundle, case, of_rule};
 use crate::sandbox::Sandbox;
 
 fn spec(guardrail: &str) -> String {

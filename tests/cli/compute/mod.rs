@@ -9,7 +9,8 @@ mod rules;
 mod runtimes;
 mod startable;
 
-use crate::sandbox::{Run, Sandbox};
+use crate::docs::repository;
+use crate::sandbox::{Run, Sandbox, read_tree};
 
 const TODAY: &str = "--today 2027-01-02";
 const HEAD: &str = "bundle: {name: shop}\nworkspace: {host: 'https://shop.cloud.databricks.com'}\n";
@@ -17,6 +18,13 @@ const HEAD: &str = "bundle: {name: shop}\nworkspace: {host: 'https://shop.cloud.
 /// A bundle on AWS whose `databricks.yml` goes on with `text`.
 fn bundle(text: &str) -> Sandbox {
     Sandbox::with(&[("databricks.yml", &format!("{HEAD}{text}\n"))])
+}
+
+/// The project in a folder under `cases/`.
+fn case(folder: &str) -> Sandbox {
+    let files = read_tree(&repository(&format!("tests/cli/compute/cases/{folder}")));
+    assert!(!files.is_empty(), "{folder}");
+    Sandbox::with(&Vec::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_str()))))
 }
 
 /// The findings of one rule, each as `severity subject:line`.

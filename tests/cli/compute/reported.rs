@@ -1,14 +1,6 @@
 //! Failed deploys that users reported in public, each cut down to a folder under `cases/`.
 
-use super::{TODAY, of_rule};
-use crate::docs::repository;
-use crate::sandbox::{Sandbox, read_tree};
-
-pub fn case(folder: &str) -> Sandbox {
-    let files = read_tree(&repository(&format!("tests/cli/compute/cases/{folder}")));
-    assert!(!files.is_empty(), "{folder}");
-    Sandbox::with(&Vec::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_str()))))
-}
+use super::{TODAY, case, of_rule};
 
 #[test]
 fn each_bad_half_has_its_one_finding_and_each_good_half_has_none() {
@@ -32,7 +24,7 @@ fn each_bad_half_has_its_one_finding_and_each_good_half_has_none() {
         let bad = case(&format!("{name}/bad")).check(&arguments).exits(1);
         let found = bad.only(rule);
         assert_eq!((found["severity"].as_str().unwrap(), found["line"].as_i64().unwrap()), (severity, line), "{name}");
-        // The inputs were written before serverless jobs needed tags.
+        // The inputs leave out the tags, which are beside the point.
         let others = |rules: Vec<String>| rules.into_iter().filter(|other| other != "required-tag").count();
         assert_eq!(others(bad.rules()), 1, "{name}: {}", bad.stdout);
         let good = case(&format!("{name}/good")).check(&arguments);

@@ -43,7 +43,7 @@ targets: {dev: {default: true}, live: {mode: production}, Prod: {}}",
 
     let job = r#"{"name": "a", "run_as": {"user_name": "ann@example.com"},
         "tasks": [{"task_key": "a", "notebook_task": {"notebook_path": "/a"}}]}"#;
-    let request = crate::sandbox::Sandbox::with(&[("job.json", job)]);
+    let request = Sandbox::with(&[("job.json", job)]);
     request.write("brickguard.yml", "version: 1\ncloud: aws\nenvironments: {dev: {}, prod: {}}\n");
     assert_eq!(["", "-t dev", "-t prod"].map(|flags| of_rule(&request.check(flags), "run-as-person").len()), [0, 0, 1]);
 }

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::TODAY;
-use super::reported::case;
+use super::{TODAY, case};
 use crate::sandbox::Sandbox;
 
 fn rule(project: &Sandbox, persona: &str, path: &str) -> Value {
@@ -12,7 +11,7 @@ fn rule(project: &Sandbox, persona: &str, path: &str) -> Value {
     policy[path].clone()
 }
 
-fn generated(text: &str) -> Sandbox {
+fn with_spec(text: &str) -> Sandbox {
     Sandbox::with(&[(
         "brickguard.yml",
         &format!("version: 1\ncloud: aws\ntags: {{domain: a, environment: b}}\n{text}\n"),
@@ -21,7 +20,7 @@ fn generated(text: &str) -> Sandbox {
 
 #[test]
 fn runtimes_become_an_allowlist_of_the_variants_that_a_persona_needs() {
-    let project = generated(
+    let project = with_spec(
         "runtimes: ['16.4', 17.3]
 personas:
   plain: {}
@@ -55,7 +54,7 @@ fn a_mistake_in_runtimes_is_named() {
         ("runtimes: ['17']", "is not the version of a runtime"),
         ("runtimes: ['17.3']\nspark_version: 16.4.x-scala2.12", "is none of this persona's `runtimes`"),
     ] {
-        generated(&format!("{text}\npersonas: {{a: {{}}}}")).run("generate").exits(1).says(message);
+        with_spec(&format!("{text}\npersonas: {{a: {{}}}}")).run("generate").exits(1).says(message);
     }
 }
 
@@ -84,7 +83,7 @@ fn an_auto_runtime_is_the_policys_default_and_never_in_a_cluster() {
 
 #[test]
 fn the_default_driver_suits_the_default_workers() {
-    let project = generated("personas: {a: {node_types: [m6gd.xlarge], driver_node_types: [m5d.large, m6gd.xlarge]}}");
+    let project = with_spec("personas: {a: {node_types: [m6gd.xlarge], driver_node_types: [m5d.large, m6gd.xlarge]}}");
     project.run("generate").exits(0).says("`m5d.large` can never start under this policy");
     assert_eq!(rule(&project, "a", "driver_node_type_id")["defaultValue"], "m6gd.xlarge");
 }

@@ -1,19 +1,16 @@
+//! `diff --base`, in clones, submodules and sparse checkouts.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::sandbox::{Run, Sandbox};
-
-fn git(sandbox: &Sandbox, arguments: &str) -> String {
-    let identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
-    Run::of(sandbox.command("git").args(identity).args(arguments.split(' '))).exits(0).stdout
-}
+use crate::sandbox::Sandbox;
 
 fn repository() -> Sandbox {
     let (one, other) = (sound(json!({})), json!({"cluster_name": fixed("other")}));
     let sandbox =
         Sandbox::with(&[("repo/team/a.json", &pretty(&one)), ("repo/b.json", &pretty(&other)), ("repo/docs/x.md", "")]);
     for command in ["init -q", "add .", "commit -qm one", "tag base"] {
-        git(&sandbox, &format!("-C repo {command}"));
+        sandbox.git(&format!("-C repo {command}"));
     }
     sandbox
 }
@@ -26,14 +23,14 @@ fn verdicts(sandbox: &Sandbox, directory: &str) -> Value {
 #[test]
 fn a_renamed_file_is_followed_from_a_subdirectory_and_nothing_is_touched() {
     let sandbox = repository();
-    git(&sandbox, "-C repo mv team/a.json team/renamed.json");
+    sandbox.git("-C repo mv team/a.json team/renamed.json");
     sandbox.edit("repo/team/renamed.json", "\"maxValue\": 4", "\"maxValue\": 8");
-    let status = git(&sandbox, "-C repo status --porcelain");
+    let status = sandbox.git("-C repo status --porcelain");
     assert_eq!(verdicts(&sandbox, "repo/team"), json!([["team/renamed.json", "wider"]]));
     for everything in ["repo", "repo/docs"] {
         assert_eq!(verdicts(&sandbox, everything), json!([["team/renamed.json", "wider"], ["b.json", "equivalent"]]));
     }
-    assert_eq!(git(&sandbox, "-C repo status --porcelain"), status);
+    assert_eq!(sandbox.git("-C repo status --porcelain"), status);
 }
 
 #[test]
@@ -46,10 +43,10 @@ fn a_move_that_git_has_not_seen_is_no_change() {
 #[test]
 fn a_missing_ref_says_what_to_do() {
     let sandbox = repository();
-    git(&sandbox, "-C repo commit -q --allow-empty -m two");
+    sandbox.git("-C repo commit -q --allow-empty -m two");
     sandbox.run("-C repo diff --base nope").exits(2).says("no commit `nope`");
     sandbox.run("-C repo diff --base=--output=x").exits(2);
-    git(&sandbox, "clone -q --no-local --depth=1 repo shallow");
+    sandbox.git("clone -q --no-local --depth=1 repo shallow");
     sandbox.run("-C shallow diff --base HEAD~1").exits(2).says("shallow").says("fetch-depth: 0");
 }
 
@@ -60,18 +57,18 @@ fn is_unchanged(sandbox: &Sandbox, directory: &str, base: &str) {
 }
 
 fn commit(sandbox: &Sandbox, directory: &str) {
-    git(sandbox, &format!("-C {directory} add -A"));
-    git(sandbox, &format!("-C {directory} commit -qm more"));
+    sandbox.git(&format!("-C {directory} add -A"));
+    sandbox.git(&format!("-C {directory} commit -qm more"));
 }
 
 /// `main` tightens a policy after `topic` has left it.
 fn diverged() -> Sandbox {
     let sandbox = repository();
-    git(&sandbox, "-C repo checkout -qB main");
+    sandbox.git("-C repo checkout -qB main");
     sandbox.edit("repo/team/a.json", "\"maxValue\": 4", "\"maxValue\": 2");
     commit(&sandbox, "repo");
-    git(&sandbox, "-C repo checkout -qb topic base");
-    git(&sandbox, "-C repo commit -q --allow-empty -m topic");
+    sandbox.git("-C repo checkout -qb topic base");
+    sandbox.git("-C repo commit -q --allow-empty -m topic");
     sandbox
 }
 
@@ -83,12 +80,12 @@ fn what_others_did_since_the_branch_began_is_no_change() {
 #[test]
 fn the_command_that_a_shallow_clone_is_told_to_run_works() {
     let sandbox = diverged();
-    let commit = git(&sandbox, "-C repo rev-parse main");
+    let commit = sandbox.git("-C repo rev-parse main");
     for (number, base) in ["origin/main", "main", "HEAD~1", commit.trim()].into_iter().enumerate() {
-        git(&sandbox, &format!("clone -q --no-local --depth=1 --branch topic repo {number}"));
+        sandbox.git(&format!("clone -q --no-local --depth=1 --branch topic repo {number}"));
         let advice = sandbox.run(&format!("-C {number} diff --base {base}")).exits(2).stderr;
         let command = advice.split('`').find_map(|part| part.strip_prefix("git ")).unwrap();
-        git(&sandbox, &format!("-C {number} {}", command.replace('\'', "")));
+        sandbox.git(&format!("-C {number} {}", command.replace('\'', "")));
         is_unchanged(&sandbox, &number.to_string(), base);
     }
 }
@@ -107,8 +104,8 @@ fn a_file_of_any_name_that_terraform_reads_is_at_the_base() {
 #[test]
 fn a_submodule_is_compared_at_its_own_commit() {
     let sandbox = repository();
-    git(&sandbox, "init -q outer");
-    git(&sandbox, "-C outer -c protocol.file.allow=always submodule add -q ../repo inner");
+    sandbox.git("init -q outer");
+    sandbox.git("-C outer -c protocol.file.allow=always submodule add -q ../repo inner");
     sandbox.write("outer/c.json", pretty(&sound(json!({}))));
     commit(&sandbox, "outer");
     is_unchanged(&sandbox, "outer", "HEAD");
@@ -116,10 +113,10 @@ fn a_submodule_is_compared_at_its_own_commit() {
     commit(&sandbox, "outer/inner");
     commit(&sandbox, "outer");
     sandbox.run("-C outer diff --base HEAD~1 --fail-on wider").exits(1).says("policy inner/team/a.json admits more");
-    git(&sandbox, "clone -q outer without");
+    sandbox.git("clone -q outer without");
     is_unchanged(&sandbox, "without", "HEAD");
     sandbox.run("-C without diff --base HEAD~1 --fail-on wider").exits(1).says("file inner").says("not checked out");
-    git(&sandbox, "-C outer rm -q inner");
+    sandbox.git("-C outer rm -q inner");
     sandbox.run("-C outer diff --base HEAD --fail-on wider").exits(1).says("file inner").says("not checked out");
 }
 
@@ -128,7 +125,7 @@ fn what_a_sparse_checkout_leaves_out_is_no_change_unless_it_changed() {
     let sandbox = repository();
     sandbox.edit("repo/team/a.json", "\"maxValue\": 4", "\"maxValue\": 8");
     commit(&sandbox, "repo");
-    git(&sandbox, "-C repo sparse-checkout set docs");
+    sandbox.git("-C repo sparse-checkout set docs");
     is_unchanged(&sandbox, "repo", "HEAD");
     sandbox.run("-C repo diff --base base --fail-on wider").exits(1).says("file team/a.json").says("not checked out");
 }

@@ -1,3 +1,5 @@
+//! `diff` on whole projects: what is paired, what breaks, and what each side is made from.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;

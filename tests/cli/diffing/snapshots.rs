@@ -1,3 +1,5 @@
+//! What a snapshot records, and what outdates it.
+
 use serde_json::json;
 
 use super::gate::{BUNDLE, ESTATE};

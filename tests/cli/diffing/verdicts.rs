@@ -1,3 +1,5 @@
+//! The verdict on two policies, and how it is shown.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;

@@ -18,9 +18,8 @@ fn severities(run: &Run, rule: &str) -> Vec<String> {
 fn a_windows_checkout_keeps_the_line_ends_of_the_script() {
     let sandbox = Sandbox::with(&[("brickguard.yml", "version: 1\ncloud: aws\n")]);
     sandbox.run("generate").exits(0);
-    let commit = "-c user.name=a -c user.email=a@example.com commit -qm base";
-    for arguments in ["init -q", "add -Af", commit, "-c core.autocrlf=true clone -q . clone"] {
-        Run::of(sandbox.command("git").args(arguments.split(' '))).exits(0);
+    for arguments in ["init -q", "add -Af", "commit -qm base", "-c core.autocrlf=true clone -q . clone"] {
+        sandbox.git(arguments);
     }
     assert!(sandbox.read("clone/brickguard.yml").contains('\r'));
     assert!(!sandbox.read("clone/generated/api/default/apply.sh").contains('\r'));

@@ -1,3 +1,5 @@
+//! Which files `generate` writes, keeps and removes.
+
 use crate::fixtures::SPEC;
 use crate::sandbox::Sandbox;
 

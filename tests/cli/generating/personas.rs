@@ -1,3 +1,5 @@
+//! The policies and clusters that personas become.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;

@@ -10,9 +10,8 @@ fn list_takes_a_variable_from_the_environment() {
     let bundle = "bundle: {name: b}\nvariables: {machine: {default: m5.large}}\n\
                   resources: {clusters: {c: {node_type_id: '${var.machine}', num_workers: 1}}}\n";
     let sandbox = Sandbox::with(&[("databricks.yml", bundle)]);
-    let mut list = sandbox.command(BINARY);
-    list.args(["list", "clusters", "--cloud", "aws", "--format", "json"]).env("BUNDLE_VAR_machine", "m5.4xlarge");
-    assert_eq!(Run::of(&mut list).exits(0).json()["rows"][0]["node_type"], "m5.4xlarge");
+    let list = sandbox.run_with(&[("BUNDLE_VAR_machine", "m5.4xlarge")], "list clusters --cloud aws --format json");
+    assert_eq!(list.exits(0).json()["rows"][0]["node_type"], "m5.4xlarge");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::Sandbox;
 
 const SHOP: &str = include_str!("cases/shop.yml");
 const REVOKE: &str = "\nREVOKE SELECT ON TABLE `shop`.`gold`.`customer` FROM `analysts`;";
@@ -64,10 +64,6 @@ fn a_deleted_manifest_is_read_from_git() {
     for (folder, removal) in [(".", "status"), ("platform", "rm -rq --cached platform/generated")] {
         let spec = format!("{folder}/brickguard.yml");
         let sandbox = Sandbox::with(&[(&spec, SHOP)]);
-        let git = |arguments: &str| {
-            let identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
-            Run::of(sandbox.command("git").args(identity).args(arguments.split(' '))).exits(0)
-        };
         let revokes_after = |command: &str| {
             fs::remove_dir_all(sandbox.path(&format!("{folder}/generated"))).unwrap();
             sandbox.run(&format!("-C {folder} {command}")).exits(0);
@@ -75,7 +71,7 @@ fn a_deleted_manifest_is_read_from_git() {
         };
         sandbox.run(&format!("-C {folder} generate")).exits(0);
         for arguments in ["init -q", "add -Af", "commit -qm base", removal] {
-            git(arguments);
+            sandbox.git(arguments);
         }
         sandbox.edit(&spec, "{analysts: [SELECT]}", "{}");
         assert!(revokes_after("generate"));

@@ -1,3 +1,5 @@
+//! Definitions that are malformed, doubtful or contradictory, in each form of file.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
@@ -163,8 +165,7 @@ fn the_api_object_has_limits() {
     for extra in
         [json!({"name": "n".repeat(101)}), json!({"max_clusters_per_user": 0}), json!({"policy_family_id": "f"})]
     {
-        let mut object = json!({"name": "n", "definition": sound(json!({}))});
-        object.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
+        let object = merged(json!({"name": "n", "definition": sound(json!({}))}), &extra);
         assert_eq!(check(&object, "--cloud azure").exits(1).rules(), ["invalid-definition"], "{extra}");
     }
 }

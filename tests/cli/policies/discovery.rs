@@ -1,3 +1,5 @@
+//! Which files count as policies, and which spec and cloud each is judged by.
+
 use std::io::Write;
 use std::process::Stdio;
 
@@ -5,12 +7,6 @@ use serde_json::json;
 
 use crate::fixtures::*;
 use crate::sandbox::{BINARY, Sandbox};
-
-fn beside_a_sound_policy(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::with(files);
-    sandbox.write("good.json", pretty(&sound(json!({}))));
-    sandbox
-}
 
 #[test]
 fn a_broken_policy_does_not_pass_for_an_unrelated_file() {

@@ -28,8 +28,7 @@ fn the_api_object_is_read_to_its_limits() {
         (json!({"definition": [rules]}), "invalid-definition error"),
         (json!({"definition": ""}), "invalid-definition error"),
     ] {
-        let mut object = json!({"name": "n", "definition": rules});
-        object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        let object = merged(json!({"name": "n", "definition": rules}), &fields);
         let findings = check(&object, "--cloud azure p.json").findings();
         let shown =
             findings.iter().map(|f| format!("{} {}", f["rule"].as_str().unwrap(), f["severity"].as_str().unwrap()));

@@ -216,11 +216,8 @@ fn the_dearest_cluster_is_found_in_every_shape() {
 #[test]
 fn a_custom_guardrail_is_held_by_what_a_policy_admits() {
     let own = json!({DRIVER: allowlist(json!([SMALL])), "enable_elastic_disk": fixed(true), "spark_conf.n": optional(at_most(5))});
-    let holding = |changes| {
-        let mut all = json!({DRIVER: fixed(SMALL), "enable_elastic_disk": fixed(true), "spark_conf.n": forbidden()});
-        all.as_object_mut().unwrap().extend(serde_json::from_value::<serde_json::Map<_, _>>(changes).unwrap());
-        all
-    };
+    let held = json!({DRIVER: fixed(SMALL), "enable_elastic_disk": fixed(true), "spark_conf.n": forbidden()});
+    let holding = |changes: Value| merged(held.clone(), &changes);
     let broken = "custom-guardrail";
     finds(
         &json!({"custom": {"own": own}}).to_string(),

@@ -1,3 +1,5 @@
+//! The spec's `exceptions` and `rules`.
+
 use serde_json::json;
 
 use crate::fixtures::*;

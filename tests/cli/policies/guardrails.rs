@@ -1,3 +1,5 @@
+//! Each guardrail on a policy, with the cluster that gets past it.
+
 use serde_json::{Value, json};
 
 use crate::fixtures::*;

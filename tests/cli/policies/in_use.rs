@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 fn project(spec: &str, cluster: Value) -> Sandbox {
     let mut own = json!({"policy_id": "ID", "node_type_id": SMALL, "num_workers": 2, "autotermination_minutes": 30});
     own["spark_version"] = "17.3.x-scala2.13".into();
-    own.as_object_mut().unwrap().extend(cluster.as_object().unwrap().clone());
+    let own = merged(own, &cluster);
     let bundle =
         json!({"bundle": {"name": "b"}, "targets": {"dev": {}, "prod": {"resources": {"clusters": {"c": own}}}}});
     Sandbox::with(&[

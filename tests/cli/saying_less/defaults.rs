@@ -99,7 +99,7 @@ const QUERIES: &str = "CREATE OR REPLACE TABLE shop.gold.daily AS SELECT 1 AS n;
     CREATE MATERIALIZED VIEW shop.gold.weekly AS SELECT * FROM shop.gold.daily;\n";
 
 fn ownerless(sandbox: &Sandbox) -> usize {
-    sandbox.check("--cloud aws").rules().iter().filter(|rule| *rule == "owner-missing").count()
+    sandbox.check("--cloud aws").count("owner-missing")
 }
 
 #[test]

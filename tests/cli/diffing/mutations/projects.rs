@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::naive::{self, Abilities};
-use crate::fixtures::{allowlist, at_most, fixed, pretty};
+use crate::fixtures::{allowlist, at_most, fixed, merged, pretty};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
@@ -135,11 +135,6 @@ fn cluster(workers: u32) -> Value {
     json!({"spark_version": "17.3.x-scala2.13", "node_type_id": "m5d.xlarge", "num_workers": workers})
 }
 
-fn with(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    base
-}
-
 pub fn bundle() -> Project {
     let can = |level: &str, group: &str| json!({"level": level, "group_name": group});
     let tree = json!({
@@ -154,7 +149,7 @@ pub fn bundle() -> Project {
                 "big": {"name": "Big", "definition": definition("m5d.4xlarge", 40), "permissions": [can("CAN_USE", "engineers")]},
             },
             "clusters": {
-                "shared": with(cluster(3), json!({"autotermination_minutes": 30, "data_security_mode": "SINGLE_USER", "permissions": [can("CAN_MANAGE", "owners")]})),
+                "shared": merged(cluster(3), &json!({"autotermination_minutes": 30, "data_security_mode": "SINGLE_USER", "permissions": [can("CAN_MANAGE", "owners")]})),
             },
             "jobs": {
                 "nightly": {
@@ -166,8 +161,8 @@ pub fn bundle() -> Project {
                     "email_notifications": {"on_failure": ["ana@example.com", "ben@example.com"]},
                     "permissions": [can("CAN_VIEW", "analysts"), can("CAN_MANAGE", "owners")],
                     "job_clusters": [
-                        {"job_cluster_key": "main", "new_cluster": with(cluster(2), json!({"policy_id": "${resources.cluster_policies.small.id}"}))},
-                        {"job_cluster_key": "free", "new_cluster": with(cluster(5), json!({"spark_conf": {"spark.sql.shuffle.partitions": "64"}}))},
+                        {"job_cluster_key": "main", "new_cluster": merged(cluster(2), &json!({"policy_id": "${resources.cluster_policies.small.id}"}))},
+                        {"job_cluster_key": "free", "new_cluster": merged(cluster(5), &json!({"spark_conf": {"spark.sql.shuffle.partitions": "64"}}))},
                     ],
                     "tasks": [
                         {"task_key": "load", "job_cluster_key": "main", "notebook_task": {"notebook_path": "${var.path}"}},
@@ -207,8 +202,8 @@ pub fn terraform() -> Project {
             "spare": {"count": 0, "name": "Spare", "cluster_size": "Large"},
         },
         "databricks_cluster": {
-            "free": with(cluster(3), json!({"cluster_name": "Free", "autotermination_minutes": 30})),
-            "bound": with(cluster(2), json!({"cluster_name": "Bound", "policy_id": "${databricks_cluster_policy.small.id}"})),
+            "free": merged(cluster(3), &json!({"cluster_name": "Free", "autotermination_minutes": 30})),
+            "bound": merged(cluster(2), &json!({"cluster_name": "Bound", "policy_id": "${databricks_cluster_policy.small.id}"})),
         },
         "databricks_job": {
             "nightly": {
