@@ -2,19 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Finding;
-
-/// Marks a finding as one team's copy of a fault.
-#[derive(Clone, Debug)]
-pub struct TeamCopy {
-    /// The subject as the spec writes it, such as `${team}_etl`.
-    pub subject: String,
-    /// One team can have several such findings. Its first goes with the others' first, and so on.
-    pub position: usize,
-    pub teams: Vec<String>,
-    /// False if the finding does not show whose it is. `teams` are then all that the entry is repeated for.
-    pub is_attributed: bool,
-}
+use super::{Finding, TeamCopy};
 
 const MOST_NAMED: usize = 20;
 

@@ -2,17 +2,8 @@
 
 use std::hash::Hash;
 
-use serde::Serialize;
-
-use super::{Choice, Extent, Help, Respelling, Rule, TeamCopy, Witness};
+use super::{Choice, Extent, Help, Respelling, Rule, Severity, Witness};
 use crate::span::Span;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-}
 
 /// Boxed, so that it is cheap as the error of a `Result`.
 #[derive(Clone, Debug)]
@@ -65,6 +56,18 @@ pub enum Cause {
     UnseenRules,
     /// A grantee is a placeholder, and only rules that most grants pass depend on it.
     UnknownGrantee,
+}
+
+/// Marks a finding as one team's copy of a fault.
+#[derive(Clone, Debug)]
+pub struct TeamCopy {
+    /// The subject as the spec writes it, such as `${team}_etl`.
+    pub subject: String,
+    /// One team can have several such findings. Its first goes with the others' first, and so on.
+    pub position: usize,
+    pub teams: Vec<String>,
+    /// False if the finding does not show whose it is. `teams` are then all that the entry is repeated for.
+    pub is_attributed: bool,
 }
 
 /// What is wrong, wherever it shows and however it is worded.

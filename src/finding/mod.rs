@@ -12,10 +12,10 @@ mod witness;
 
 pub use checked::{Checked, Repeats};
 pub use choice::Choice;
-pub use copies::{TeamCopy, fold_team_copies};
-pub use details::{Cause, Details, Fault, Finding, Repair, Severity};
+pub use copies::fold_team_copies;
+pub use details::{Cause, Details, Fault, Finding, Repair, TeamCopy};
 pub use extent::Extent;
 pub use help::{Help, Respelling};
 pub use report::Report;
-pub use rule::Rule;
+pub use rule::{Rule, Severity};
 pub use witness::{Witness, WitnessValue};

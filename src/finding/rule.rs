@@ -1,6 +1,11 @@
 //! The names of the rules, and how severe each is unless the spec says otherwise.
 
-use super::Severity;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
 
 macro_rules! rules {
     ($($group:literal { $($variant:ident $name:literal $severity:ident $definition:path,)* })*) => {
