@@ -105,7 +105,7 @@ pub enum Detail {
     Gains(Box<Gain>),
     /// The group's members were listed, and no longer are.
     MembersUnknown,
-    /// The functions that mask a column, in the words of `masking.rs`.
+    /// The functions that mask a column, in the words of `masking/replay.rs`.
     Mask {
         column: String,
         function: Pair<String>,
