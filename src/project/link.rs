@@ -77,12 +77,7 @@ impl Project {
         self.place_in_environments(&mut deployments);
         deployments.iter_mut().for_each(|deployment| self.trace_to_lines(deployment));
         let mut gathered = Gathered::new(self, modules);
-        for mut document in policy_files {
-            if document.lacks_family {
-                families.complete(Arc::make_mut(&mut document));
-            }
-            gathered.add_file(document, true);
-        }
+        gathered.add_files(policy_files, &families, true);
         let deployed = gathered.add_resources(&mut deployments, &families);
         lone_families.retain(|id| gathered.policies.iter().all(|policy| policy.document.family() != Some(id)));
         self.add_named_policy_files(&mut gathered, &families);
@@ -160,10 +155,7 @@ impl Project {
                     .findings
                     .extend(content.findings.into_iter().filter(|finding| holds_none || finding.is_error()));
                 count = content.policies.len();
-                for mut document in content.policies {
-                    families.complete(Arc::make_mut(&mut document));
-                    gathered.add_file(document, false);
-                }
+                gathered.add_files(content.policies, families, false);
             }
             if count > 1 && by_flag.as_ref() == Some(&path) {
                 let message = "`--policy` needs a file with one policy";

@@ -132,6 +132,8 @@ impl Project {
 
     /// Why a file is left out, if it is. A bundle or a module that takes it in still reads it.
     pub fn exclusion(&self, path: &Path) -> Option<Outcome> {
+        // Nearly every file is settled by this, without being looked up.
+        self.config.exclusion(path, false)?;
         if self.purpose != Purpose::Files || self.spec().is_some_and(|spec| spec.is_written_in(path)) {
             return None;
         }

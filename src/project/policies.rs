@@ -97,7 +97,17 @@ impl<'a> Gathered<'a> {
         self.policies.len() - 1
     }
 
-    pub fn add_file(&mut self, document: Arc<Document>, is_checked: bool) -> usize {
+    pub fn add_files(&mut self, documents: Vec<Arc<Document>>, families: &Families, is_checked: bool) {
+        let mut policies = parallel::consume(documents, |mut document| {
+            if document.lacks_family {
+                families.complete(Arc::make_mut(&mut document));
+            }
+            self.of_file(document, is_checked)
+        });
+        self.policies.append(&mut policies);
+    }
+
+    fn of_file(&self, document: Arc<Document>, is_checked: bool) -> LoadedPolicy {
         let (config, source) = (&self.project.config, &document.object.span.source);
         // A generated policy that is read as a file belongs to the environment of its folder.
         let environment = config.spec.as_ref().and_then(|spec| {
@@ -106,7 +116,7 @@ impl<'a> Gathered<'a> {
         });
         let key = environment.and_then(|_| source.path.file_stem()?.to_str());
         let persona = environment.zip(key).and_then(|name| self.by_key.get(&name).copied());
-        let policy = LoadedPolicy {
+        LoadedPolicy {
             subject: document.name().map(String::from).or(key.map(String::from)).unwrap_or_else(|| source.name()),
             target: environment.map(str::to_owned),
             environment: environment.map(str::to_owned),
@@ -116,8 +126,7 @@ impl<'a> Gathered<'a> {
             has_reason: self.has_reason(persona),
             is_checked,
             document,
-        };
-        self.add(policy, &[])
+        }
     }
 
     fn has_reason(&self, persona: Option<usize>) -> bool {
