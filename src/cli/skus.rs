@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Outcome;
 use crate::project::{Flags, ProjectConfig, STDIN, find_spec};
@@ -124,20 +124,13 @@ fn find<'a>(name: &str, skus: Skus<'a>) -> Result<&'a NodeType> {
     })
 }
 
-fn cell(value: &Value) -> Option<String> {
-    match value {
-        Value::Bool(flag) => Some(if *flag { "yes" } else { "no" }.into()),
-        Value::String(text) => Some(report::escape_controls(text)),
-        number => number.as_f64().map(|n| n.to_string()),
-    }
-}
-
 fn show(node: &NodeType, format: Format) -> String {
-    let fields = json!(node);
-    let line = |(key, value): (&String, &Value)| format!("{key:<14}{}\n", cell(value).unwrap_or("unknown".into()));
+    let line = |(key, cell): (String, Option<String>)| {
+        format!("{key:<14}{}\n", report::escape_controls(cell.as_deref().unwrap_or("unknown")))
+    };
     match format {
-        Format::Json => format!("{fields:#}\n"),
-        Format::Text => fields.as_object().into_iter().flatten().map(line).collect(),
+        Format::Json => format!("{:#}\n", json!(node)),
+        Format::Text => node.cells().into_iter().map(line).collect(),
     }
 }
 
@@ -154,7 +147,7 @@ fn table(types: &[&NodeType]) -> String {
         "dbu_per_hour",
         "usd_per_hour",
     ];
-    let rows = types.iter().map(|node| json!(node)).map(|row| COLUMNS.map(|key| cell(&row[key]).unwrap_or_default()));
+    let rows = types.iter().map(|node| node.cells()).map(|row| COLUMNS.map(|key| row[key].clone().unwrap_or_default()));
     let lines: Vec<_> = [COLUMNS.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect();
     report::rows::aligned(&lines)
 }

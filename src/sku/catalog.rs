@@ -114,12 +114,8 @@ impl Catalog {
 
     /// The catalog as CSV. No cell needs quotes.
     pub fn to_csv(&self) -> String {
-        let cell = |value: &serde_json::Value| match value {
-            serde_json::Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
-            serde_json::Value::String(text) => text.clone(),
-            number => number.as_f64().map(|n| n.to_string()).unwrap_or_default(),
-        };
-        let rows = self.types.iter().map(|node| serde_json::json!(node)).map(|row| COLUMNS.map(|key| cell(&row[key])));
+        let rows =
+            self.types.iter().map(NodeType::cells).map(|row| COLUMNS.map(|key| row[key].clone().unwrap_or_default()));
         [COLUMNS.map(str::to_owned)].into_iter().chain(rows).map(|row| row.join(",") + "\n").collect()
     }
 }

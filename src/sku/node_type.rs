@@ -1,7 +1,9 @@
 //! One row of a catalog.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Cloud;
 use crate::source::Text;
@@ -63,6 +65,16 @@ impl NodeType {
     /// A key that sorts the smallest first.
     pub(super) fn size(&self) -> [Option<u64>; 2] {
         [self.vcpus, self.memory_gib].map(|figure| figure.map(f64::to_bits))
+    }
+
+    /// Each field as a table shows it, by the name of its column. `None` if it is unknown.
+    pub fn cells(&self) -> IndexMap<String, Option<String>> {
+        let cell = |value: &Value| match value {
+            Value::Bool(flag) => Some(if *flag { "yes" } else { "no" }.to_owned()),
+            Value::String(text) => Some(text.clone()),
+            number => number.as_f64().map(|n| n.to_string()),
+        };
+        json!(self).as_object().into_iter().flatten().map(|(column, value)| (column.clone(), cell(value))).collect()
     }
 
     /// Size and rates in a few words.
