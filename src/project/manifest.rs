@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Component, Path};
-use std::process::Command;
 use std::sync::Arc;
 
+use super::tracked::git;
 use crate::finding::{Finding, Rule};
 use crate::source::{Source, Span, hex_digest};
 
@@ -57,13 +57,8 @@ impl Manifest {
     pub fn grants_in_git(root: &Path, path: &str) -> Result<BTreeSet<String>, Finding> {
         let mut grants = BTreeSet::new();
         for revision in ["HEAD", ""] {
-            let object = format!("{revision}:./{path}");
-            let mut git = Command::new("git");
-            git.arg("-C").arg(Path::new(".").join(root)).args(["cat-file", "blob", &object]);
-            if let Ok(output) = git.env("GIT_NO_LAZY_FETCH", "1").output()
-                && output.status.success()
-            {
-                let text = String::from_utf8_lossy(&output.stdout).trim_start_matches('\u{feff}').to_owned();
+            if let Some(text) = git(root, &["cat-file", "blob", &format!("{revision}:./{path}")]) {
+                let text = text.trim_start_matches('\u{feff}');
                 grants.extend(Manifest::read(&Source::new(root.join(path), text))?.grants);
             }
         }

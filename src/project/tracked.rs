@@ -26,17 +26,25 @@ pub fn below(directory: &Path) -> Option<Tracked> {
     if git_directory.is_dir() && !git_directory.join("index").exists() {
         return Some(tracked);
     }
-    let mut git = Command::new("git");
-    // A repository's settings can name a program for `fsmonitor`, and listing files needs none.
-    git.args(["-c", "core.fsmonitor=false", "ls-files", "--stage", "-z"]).current_dir(absolute(directory));
-    // A hook is given these for its own repository, which may not be this one.
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
-    for (header, path) in String::from_utf8_lossy(&output.stdout).split('\0').filter_map(|line| line.split_once('\t')) {
+    let listing = git(directory, &["ls-files", "--stage", "-z"])?;
+    for (header, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
         let list = if header.starts_with("160000") { &mut tracked.submodules } else { &mut tracked.files };
         list.push(path.into());
     }
     Some(tracked)
+}
+
+/// What git prints when it is asked about the repository around a directory. `None` if it fails.
+pub fn git(directory: &Path, arguments: &[&str]) -> Option<String> {
+    let mut git = Command::new("git");
+    // A repository's settings can name a program for `fsmonitor`, and reading needs none.
+    git.args(["-c", "core.fsmonitor=false"]).args(arguments).current_dir(absolute(directory));
+    // A hook is given these for the top of its own repository, which may not be this directory.
+    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    // A partial clone would otherwise fetch what it lacks.
+    git.env("GIT_NO_LAZY_FETCH", "1");
+    let output = git.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// The submodules below a directory that `.gitmodules` lists. An archive of a repository has that file, and no index.

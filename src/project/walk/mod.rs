@@ -1,5 +1,6 @@
 //! Listing the files below a directory that are worth opening.
 
+mod gitignore;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -84,16 +85,31 @@ impl Listing {
             skipped: if may_skip { &CACHES } else { &[] },
             is_wanted: self.is_wanted,
         };
-        let found = walk.run(folder);
-        self.files.extend(found.files);
-        self.findings.extend(found.unreadable);
-        found.links.into_iter().for_each(|link| self.add_link(link));
+        let found_repositories = self.add_found(walk.run(folder));
         let mut repositories = vec![(folder.to_owned(), tracked.unwrap_or_default())];
-        for inner in BTreeSet::from_iter(found.repositories).into_iter().filter(|inner| inner != folder) {
-            let tracked = tracked::below(&inner).unwrap_or_default();
+        for inner in found_repositories.into_iter().filter(|inner| inner != folder) {
+            let tracked = self.tracked_or_walk_whole(&inner);
             repositories.push((inner, tracked));
         }
         self.add_tracked(repositories, first_file);
+    }
+
+    /// What git tracks in a repository inside the tree. If git cannot say, that is walked anew and nothing is skipped.
+    fn tracked_or_walk_whole(&mut self, repository: &Path) -> tracked::Tracked {
+        tracked::below(repository).unwrap_or_else(|| {
+            self.files.retain(|file| !file.starts_with(repository));
+            let walk = TreeWalk { obeys_gitignore: false, looks_above: false, skipped: &[], is_wanted: self.is_wanted };
+            self.add_found(walk.run(repository));
+            tracked::Tracked::default()
+        })
+    }
+
+    /// Returns the repositories that the walk came across.
+    fn add_found(&mut self, found: tree::Found) -> BTreeSet<PathBuf> {
+        self.files.extend(found.files);
+        self.findings.extend(found.unreadable);
+        found.links.into_iter().for_each(|link| self.add_link(link));
+        BTreeSet::from_iter(found.repositories)
     }
 
     /// Adds what the walk has skipped of each repository. Its files start at `first_file`.
@@ -128,7 +144,7 @@ impl Listing {
                 if !absolute(&path).read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
                     self.findings.push(missing_submodule(&path));
                 } else if path.join(".git").exists() && known.insert(path.clone()) {
-                    let tracked = tracked::below(&path).unwrap_or_default();
+                    let tracked = self.tracked_or_walk_whole(&path);
                     repositories.push((path, tracked));
                 }
             }

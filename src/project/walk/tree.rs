@@ -8,13 +8,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::Gitignore;
-
+use super::gitignore::{GITIGNORE, Patterns};
 use crate::finding::Finding;
 use crate::parallel;
-use crate::source::{absolute, repository, unreadable};
-
-const GITIGNORE: &str = ".gitignore";
+use crate::source::{absolute, unreadable};
 
 /// Opening a folder is quick, so a task takes several.
 const FOLDERS_PER_TASK: usize = 16;
@@ -45,34 +42,6 @@ pub struct Found {
 struct Folder {
     path: PathBuf,
     patterns: Option<Arc<Patterns>>,
-}
-
-/// One `.gitignore`, and those of the folders around it.
-struct Patterns {
-    nearest: Gitignore,
-    outer: Option<Arc<Patterns>>,
-}
-
-impl Patterns {
-    /// Adds the `.gitignore` of a folder. Git passes over a malformed line too.
-    fn with(folder: &Path, outer: Option<Arc<Self>>) -> Option<Arc<Self>> {
-        let (nearest, _) = Gitignore::new(folder.join(GITIGNORE));
-        if nearest.is_empty() { outer } else { Some(Arc::new(Self { nearest, outer })) }
-    }
-
-    /// Those above a folder, up to the top of its repository. Outside git, none above the working directory counts.
-    fn above(start: &Path) -> Option<Arc<Self>> {
-        let (start, top) = (absolute(start), repository(start).unwrap_or_else(|| absolute(Path::new(""))));
-        let folders: Vec<&Path> = start.ancestors().skip(1).take_while(|folder| folder.starts_with(&top)).collect();
-        folders.into_iter().rev().fold(None, |outer, folder| Self::with(folder, outer))
-    }
-
-    /// The nearest pattern that matches the absolute path decides.
-    fn ignore(&self, path: &Path, is_folder: bool) -> bool {
-        let all = std::iter::successors(Some(self), |patterns| patterns.outer.as_deref());
-        let mut verdicts = all.map(|patterns| patterns.nearest.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-    }
 }
 
 impl TreeWalk {

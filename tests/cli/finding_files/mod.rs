@@ -1,5 +1,6 @@
 //! Which files are read, as what, and that nothing of ours is passed over in silence.
 
+mod gitignore;
 mod listing;
 mod python;
 mod recognising;

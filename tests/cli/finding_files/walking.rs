@@ -82,3 +82,20 @@ fn ignore_turns_a_rule_off_for_one_run() {
     sandbox.run("check --ignore auto-terminaton").exits(2).says("auto-termination");
     sandbox.run("check --ignore snapshot-outdated").exits(2).says("cannot be turned off");
 }
+
+#[test]
+fn the_manifest_in_git_is_found_from_a_hook() {
+    let spec = |grants: &str| {
+        let settings = "rules: {managed-location: off}\nprincipals: {groups: {owners: {}, readers: {}}}";
+        format!("version: 1\ncloud: azure\n{settings}\ncatalogs: {{shop: {{owner: owners, grants: {{{grants}}}}}}}\n")
+    };
+    let sandbox = Sandbox::with(&[("platform/brickguard.yml", &spec("readers: [USE CATALOG]"))]);
+    sandbox.run("generate -C platform").exits(0);
+    sandbox.git("init -q");
+    sandbox.git("add -A");
+    sandbox.git("commit -qm base");
+    sandbox.write("platform/brickguard.yml", spec(""));
+    std::fs::remove_dir_all(sandbox.path("platform/generated")).unwrap();
+    sandbox.run_with(&[("GIT_DIR", sandbox.path(".git").to_str().unwrap())], "generate -C platform").exits(0);
+    assert!(sandbox.tree("platform/generated").values().any(|text| text.contains("REVOKE USE CATALOG")));
+}
