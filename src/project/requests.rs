@@ -12,8 +12,7 @@ pub fn read(root: &Node, path: &Path) -> Option<Deployment> {
     let mut resources = ResourcesById::default();
     resources.bodies = Bodies::Requests;
     for (position, written) in bodies.iter().enumerate() {
-        // `jobs reset` and `jobs update` wrap the job, and so does a copy of what `jobs get` prints.
-        let body = written.get("new_settings").or(written.get("settings")).unwrap_or(written);
+        let body = body_of(written);
         let kind = kind_of(body)?;
         let mut body = body.clone();
         mark_placeholders(&mut body);
@@ -29,6 +28,15 @@ pub fn read(root: &Node, path: &Path) -> Option<Deployment> {
         }
     }
     Some(Deployment::new(Format::Request, path, resources.finish()))
+}
+
+pub fn is_request(written: &Node) -> bool {
+    kind_of(body_of(written)).is_some()
+}
+
+/// `jobs reset` and `jobs update` wrap the job, and so does a copy of what `jobs get` prints.
+fn body_of(written: &Node) -> &Node {
+    written.get("new_settings").or(written.get("settings")).unwrap_or(written)
 }
 
 fn kind_of(body: &Node) -> Option<ResourceKind> {

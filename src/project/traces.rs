@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::file_kinds::{OTHER_SQL, has_extension, is_named_like_policy};
+use super::requests;
 use crate::finding::{Finding, Rule};
 use crate::policy::{self, Document};
 use crate::source::{Node, Source, Span};
@@ -19,7 +20,14 @@ const RENDER_IT: &str = "check the JSON, YAML or SQL that is made from it, and l
 
 /// In a JSON or YAML document, as in a Kubernetes resource, a dbx deployment or a dbt project.
 pub fn in_tree(root: &Node) -> Option<Finding> {
-    buried(root, root.span.source.text.contains("ClusterPolicy")).map(|finding| finding.help(RENDER_IT))
+    let found = buried(root, root.span.source.text.contains("ClusterPolicy"));
+    found.map(|finding| finding.help(RENDER_IT)).or_else(|| request_among_others(root))
+}
+
+fn request_among_others(list: &Node) -> Option<Finding> {
+    let request = list.items().iter().find(|item| requests::is_request(item))?;
+    let message = "this API request was not checked, because its list also holds something that is no request";
+    Some(Finding::new(Rule::Unchecked, &request.span, message).help("give the requests a file of their own"))
 }
 
 fn buried(node: &Node, is_any_definition_a_policy: bool) -> Option<Finding> {

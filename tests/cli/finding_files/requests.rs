@@ -85,3 +85,11 @@ fn a_pipeline_that_was_copied_from_a_workspace_has_no_unknown_field() {
     sandbox.edit("pipeline.json", "pipeline_type", "pipeline_kind");
     sandbox.check("--cloud aws").only("pipeline-invalid");
 }
+
+#[test]
+fn a_request_in_a_list_of_other_things_is_unchecked() {
+    let mut all_purpose = cluster();
+    all_purpose["cluster_name"] = "x".into();
+    let list = json!([all_purpose, {"cluster_name": "to do"}]).to_string();
+    assert_eq!(places(&[("clusters.json", &list)]), ["unchecked clusters.json:1"]);
+}
