@@ -53,7 +53,7 @@ pub fn write(report: &Report, options: Options, print: &mut dyn FnMut(&str) -> R
         Format::Concise => print(&Markup::Text.safe_for_log(concise::render(report))),
         Format::Json => json::write(report, print),
         Format::Sarif => sarif::write(report, print),
-        Format::Github => print(&Markup::Text.safe_for_log(github::render(report))),
+        Format::Github => print(&Markup::Commands.safe_for_log(github::render(report))),
         Format::Junit => print(&Markup::Xml.safe_for_log(junit::render(report, options.strict)?)),
     }
 }

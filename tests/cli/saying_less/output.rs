@@ -67,3 +67,13 @@ fn serverless_jobs_and_pipelines_are_something_to_check() {
     let pipeline = "  pipelines:\n    p: {serverless: true, catalog: shop, schema: gold, tags: {a: b}}";
     assert_eq!(with_bundle(&bundle(pipeline)).check("").json()["checked"]["pipelines"], 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_files_name_starts_no_command_in_a_ci_log() {
+    let sandbox = Sandbox::with(&[("::stop-commands::policy.json", "")]);
+    for format in ["text", "concise"] {
+        let text = sandbox.run(&format!("check --format {format}")).says("stop-commands").stdout;
+        assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
+    }
+}
