@@ -14,6 +14,7 @@ pub fn apply(project: &Project, report: &mut Report) {
     // Only a run that has every finding can tell that an exception excuses none.
     let has_every_finding = project.inventory.whole
         && project.config.flags.exclude.is_empty()
+        && !project.config.flags.replace_guardrails()
         && project.config.flags.bundle.target.is_none()
         && project.generated.is_some()
         && !report.findings.iter().any(|finding| finding.rule == Rule::Syntax && finding.is_error());

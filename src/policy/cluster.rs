@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attribute as attr;
+use super::attribute::{self as attr, Indexed};
 use super::sets::Scalar;
 use super::{ByPath, Kind, Policy, Shape, Sizing, Supply};
 use crate::finding::{Witness, WitnessValue};
@@ -24,6 +24,8 @@ pub struct Cluster {
     /// Maps and lists that are unknown as a whole, each under its path and a dot.
     unknown_parts: Vec<(Text, Setting)>,
     wants_defaults: bool,
+    /// The driver was left out, and got the workers' machines.
+    copies_driver: bool,
 }
 
 impl Cluster {
@@ -34,6 +36,7 @@ impl Cluster {
             pipeline_photon: false,
             unknown_parts: Vec::new(),
             wants_defaults: false,
+            copies_driver: false,
         }
     }
 
@@ -178,6 +181,7 @@ impl Cluster {
         }
         let (workers, driver) = self.shape().supply.paths();
         if let Some(setting) = self.settings.get(workers).cloned() {
+            self.copies_driver |= !self.settings.contains_key(driver);
             self.set_if_missing(driver, setting);
         }
     }
@@ -186,6 +190,22 @@ impl Cluster {
         if !self.settings.contains_key(path) {
             self.settings.insert(path.into(), setting);
         }
+    }
+
+    /// Whether this is the driver's attribute, and nobody set it: it only repeats that of the workers.
+    pub(super) fn is_implied_driver(&self, path: &str) -> bool {
+        let (workers, driver) = self.shape().supply.paths();
+        // A witness always shows its driver, whether or not a request would name it.
+        let is_of_witness = |setting: &Setting| setting.span.is_none() && self.value(workers) == self.value(driver);
+        path == driver && (self.copies_driver || self.settings.get(driver).is_some_and(is_of_witness))
+    }
+
+    /// The paths that a `*` stands for in the items of an array that are unknown, in whole or in part.
+    pub(super) fn unknown_items(&self, wildcard: Indexed) -> impl Iterator<Item = String> {
+        self.unknown_parts.iter().filter_map(move |(part, _)| {
+            let path = wildcard.at(Indexed::of(part)?.index);
+            (path.starts_with(part.as_str()) && !self.settings.contains_key(&path)).then_some(path)
+        })
     }
 
     /// Whether the request asks for the policy's defaults.

@@ -48,7 +48,7 @@ impl Cluster {
     pub fn most_workers(&self) -> Option<f64> {
         match self.known(self.shape().size_path()).ok()? {
             Some(size) => size.number().filter(|size| *size >= 0.0),
-            None => (self.kind != Kind::Pipeline).then_some(0.0),
+            None => (self.kind != Kind::Pipeline && self.shape().sizing != Sizing::Autoscaling).then_some(0.0),
         }
     }
 
@@ -64,9 +64,12 @@ impl Cluster {
             None if shape.supply == Supply::Pool => Err(no_rate("a pool's machines")),
             None => Err(no_rate("machines that the cluster does not name")),
         };
-        let workers = self.known(shape.size_path())?.and_then(Scalar::number).unwrap_or(0.0);
-        let worker = if workers == 0.0 { 0.0 } else { rate_of(attr::NODE)? };
-        Ok(total(rate_of(attr::DRIVER_NODE)?, worker, workers))
+        self.known(shape.size_path())?;
+        let workers = self.most_workers();
+        let worker = if workers > Some(0.0) { rate_of(attr::NODE)? } else { 0.0 };
+        let driver = rate_of(attr::DRIVER_NODE)?;
+        let workers = workers.ok_or_else(|| Undecided::new("the cluster does not say how many workers it can have"))?;
+        Ok(total(driver, worker, workers))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::attribute as attr;
 use super::sets::{Allowed, Domain, Literals, Pattern, Scalar, Unreadable, Values};
 use crate::finding::{Finding, Help, Rule, Severity};
-use crate::source::{Node, Span, Value, did_you_mean, nearest};
+use crate::source::{Node, Span, Value, did_you_mean, nearest, secrets};
 
 pub const TYPES: [&str; 7] = ["fixed", "forbidden", "allowlist", "blocklist", "regex", "range", "unlimited"];
 pub const KEYS: [&str; 9] =
@@ -35,7 +35,7 @@ impl Element {
         let fixed = reader.get("type").and_then(Node::as_str) == Some("fixed");
         let mut allowed = read.unwrap_or_else(|| {
             Allowed::optional(Values::unknown(
-                node.to_json().to_string(),
+                text_of_broken(path, &node),
                 format!("the rule for `{path}` is not valid"),
             ))
         });
@@ -71,6 +71,17 @@ impl Element {
         let listed = self.node.get("values").map_or(&[][..], Node::items);
         listed.iter().chain(self.node.get("value")).chain(self.default())
     }
+}
+
+/// What stands for a rule that is not valid. Nothing says where its value is, so any part but the type may be a secret.
+fn text_of_broken(path: &str, rule: &Node) -> String {
+    let fields = rule.entries().iter().filter(|entry| entry.key != "type").map(|entry| &entry.node);
+    let mut parts = fields.chain([rule]).flat_map(|part| part.items().iter().chain([part]));
+    if parts.any(|part| part.scalar_text().is_some_and(|text| secrets::in_setting(path, &text).is_some())) {
+        rule.span.mark_secret();
+        return attr::REDACTED.into();
+    }
+    rule.to_json().to_string()
 }
 
 /// Whether a policy takes a mode for its alias is unconfirmed, so either name admits the mode.

@@ -4,7 +4,7 @@ use super::attribute::{self as attr, Indexed};
 use super::sets::{Allowed, Scalar, Values};
 use super::{Cluster, Element, Policy, Shape, Sizing};
 use crate::sku::Skus;
-use crate::source::Span;
+use crate::source::{Node, Span, secrets};
 
 /// A reason that a policy may not admit a cluster.
 #[derive(Debug)]
@@ -50,7 +50,9 @@ impl Policy {
                 Some(wildcard) => {
                     let items =
                         cluster.settings.keys().filter(|key| Indexed::of(key).is_some_and(|at| at.at("*") == *path));
-                    items.filter(|key| !self.elements.contains_key(*key)).for_each(|key| judge(key));
+                    items.filter(|key| !self.elements.contains_key(key)).for_each(|key| judge(key));
+                    let unknown = cluster.unknown_items(wildcard);
+                    unknown.filter(|key| !self.elements.contains_key(key)).for_each(|key| judge(&key));
                     // The whole array may be unknown.
                     if !cluster.settings.contains_key(wildcard.at(0).as_str()) && cluster.get(path).is_some() {
                         judge(path);
@@ -87,6 +89,9 @@ impl Membership<'_> {
         let allowed = &element.allowed;
         match (path, self.cluster.get(path).map(|setting| &setting.value)) {
             _ if allowed.absent && matches!(allowed.values, Values::Any) => None,
+            (attr::DRIVER_NODE | attr::DRIVER_POOL, _) if allowed.absent && self.cluster.is_implied_driver(path) => {
+                None
+            }
             (attr::CLUSTER_TYPE, _) => self.present(path, element, &self.shape.kind.id().into()),
             (attr::DBUS, _) => match self.cluster.dbus_per_hour(self.skus) {
                 _ if matches!(allowed.values, Values::Any) => None,
@@ -146,14 +151,6 @@ impl Membership<'_> {
 
     fn present(&self, path: &str, element: &Element, value: &Scalar) -> Ruling {
         let allowed = &element.allowed;
-        let (workers, driver) = self.shape.supply.paths();
-        if path == driver && allowed.absent && self.cluster.value(workers) == Some(value) {
-            // A request that spells out the workers' own type for a forbidden driver is still refused.
-            let place = |path| self.cluster.get(path).and_then(|setting| setting.span.as_ref());
-            if place(driver) == place(workers) {
-                return None;
-            }
-        }
         if path == attr::SINGLE_NODE && *value == Scalar::Bool(true) && self.shape.sizing != Sizing::SingleNode {
             return Some((Certainty::Refused, format!("`{path}` is true, but the cluster has workers")));
         }
@@ -176,7 +173,7 @@ impl Membership<'_> {
                 let doubt = "it is unconfirmed whether a policy sees the ML version that `use_ml_runtime` selects";
                 Some((Certainty::Unconfirmed, format!("`{path}` is {value}, and the policy allows {values}; {doubt}")))
             }
-            (Ok(false), _) if attr::is_secret(path) => {
+            (Ok(false), _) if would_show_secret(path, element, value) => {
                 Some((Certainty::Refused, format!("`{path}` has a value that {} does not allow", self.name)))
             }
             (Ok(false), values) => {
@@ -184,6 +181,13 @@ impl Membership<'_> {
             }
         }
     }
+}
+
+/// A secret that shows by its form is redacted from the finished message. One that only its path marks cannot be.
+fn would_show_secret(path: &str, element: &Element, value: &Scalar) -> bool {
+    attr::is_secret(path)
+        || secrets::is_marked_by_name(path, &value.literal())
+        || element.written().filter_map(Node::scalar_text).any(|text| secrets::is_marked_by_name(path, &text))
 }
 
 /// Not even the element's type is known, so it may require its attribute.

@@ -31,5 +31,5 @@ pub use guardrails::{Custom, Guardrails};
 pub use membership::{Certainty, Objection};
 pub use resource_guardrail::{Condition, FieldPath, GuardedKind, ResourceGuardrail};
 pub use search::{Decision, Found, Violation, first_found};
-pub use sets::{Allowed, Domain, Region, Scalar, Undecided, Values, listing};
+pub use sets::{Allowed, Domain, Pattern, Region, Scalar, Undecided, Values, listing};
 pub use shape::{Kind, Shape, Sizing, Supply};

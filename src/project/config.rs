@@ -37,13 +37,15 @@ pub struct Flags {
 impl Flags {
     /// Whether they leave the targets, variables and guardrails as the files have them.
     pub fn leave_project_as_written(&self) -> bool {
-        self.required_tags.is_empty()
-            && self.access_modes.is_empty()
-            && self.max_idle_minutes.is_none()
+        !self.replace_guardrails()
             && self.bundle.target.is_none()
             && self.bundle.vars.is_empty()
             && self.exclude.is_empty()
             && self.bundle.environment.is_empty()
+    }
+
+    pub fn replace_guardrails(&self) -> bool {
+        !self.required_tags.is_empty() || !self.access_modes.is_empty() || self.max_idle_minutes.is_some()
     }
 
     fn apply_to(&self, mut guardrails: Guardrails) -> Guardrails {

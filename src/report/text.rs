@@ -57,7 +57,7 @@ fn place(span: &Span, kind: AnnotationKind, label: Option<String>) -> Element<'_
     let (line, column) = span.position();
     let whole = source.line_range(line);
     let name = escape_controls(&source.name());
-    let shows_secret = || secrets::in_setting("", &source.text[whole.clone()]).is_some();
+    let shows_secret = || secrets::in_line(&source.text, whole.clone());
     if !source.may_quote(line) || whole.is_empty() || whole.len() > LONGEST_LINE || shows_secret() {
         let name = label.map_or(name.clone(), |label| format!("{label}: {name}"));
         return Origin::path(name).line(line).char_column(column).into();

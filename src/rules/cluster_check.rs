@@ -1,11 +1,11 @@
 //! What a rule on clusters works with: the request, the cluster that it becomes, and what its policy says of that.
 
 use super::unknowns::{MAKE_IT_KNOWN, unknown_value, unproved_guardrail};
-use crate::finding::{Finding, Rule};
+use crate::finding::{Extent, Finding, Rule};
 use crate::model::{ClusterRequest, Resource};
 use crate::policy::{Allowed, Certainty, Cluster, Guardrail, Objection, Policy, Region, Scalar, attribute as attr};
 use crate::project::{Context, LinkedCluster, LoadedPolicy, Project, Target};
-use crate::source::{Entry, Span};
+use crate::source::{Entry, Span, secrets};
 
 pub struct ClusterCheck<'a> {
     pub project: &'a Project,
@@ -73,11 +73,13 @@ impl<'a> ClusterCheck<'a> {
         if let Some(figure) = figure {
             finding.set_magnitude(figure);
         } else if self.running.get(path).is_none() {
-            finding.extent = vec![crate::finding::Extent::Absent];
+            finding.extent = vec![Extent::Absent];
         } else if let Some(value) = value
             && !attr::is_secret(path)
         {
-            finding.extent = vec![crate::finding::Extent::Value(value.to_string())];
+            // With no extent at all, a baseline would store a digest of the secret.
+            let is_secret = secrets::is_marked_by_name(path, &value.literal());
+            finding.extent = vec![if is_secret { Extent::AnyValue } else { Extent::Value(value.to_string()) }];
         }
         finding
     }

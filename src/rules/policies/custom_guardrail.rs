@@ -42,13 +42,17 @@ fn prove(check: &PolicyCheck, custom: &Custom, path: &str, element: &Element) ->
     let fault = |_: &Cluster| {
         format!(
             "the guardrail `{name}` allows {} for `{at}`, but the policy allows {}",
-            element.allowed,
+            custom.policy.describe(path),
             policy.describe(at)
         )
     };
     let finding =
         check.failure(Rule::CustomGuardrail, at, outcome, || format!("`{at}` meets the guardrail `{name}`"), fault)?;
-    let help = format!("write {}: {}", serde_json::json!(path), quote::flow(&element.node.to_json()));
+    let help = if custom.policy.keeps_secret(path) {
+        "copy the guardrail's rule".to_owned()
+    } else {
+        format!("write {}: {}", serde_json::json!(path), quote::flow(&element.node.to_json()))
+    };
     Some(finding.about(name).help(help).related(&element.key_span, "the guardrail"))
 }
 

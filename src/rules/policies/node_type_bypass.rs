@@ -3,7 +3,7 @@
 use super::node_type_unrestricted::lists_workers;
 use crate::finding::{Extent, Finding, Rule};
 use crate::policy::attribute::{ALTERNATES, DRIVER_ALTERNATES, DRIVER_NODE, DRIVER_POOL, NODE, POOL};
-use crate::policy::{Allowed, Decision, Found, Policy, Supply, Values};
+use crate::policy::{Allowed, Decision, Domain, Found, Pattern, Policy, Supply, Values};
 use crate::rules::{Definition, Hook, PolicyCheck};
 
 pub const RULE: Definition = Definition {
@@ -79,6 +79,14 @@ fn open_routes(policy: &Policy) -> Vec<&'static Route> {
 /// Whether these alternates name only types that the policy lists for the workers or the driver.
 fn are_all_listed(policy: &Policy, alternates: &Values) -> bool {
     let lists = [NODE, DRIVER_NODE].map(|path| &policy.allowed(path).values);
+    if let Values::Matching(_) = alternates {
+        // The names of a regex leave out each match that has a comma, so it is compared as a whole.
+        let listed = lists.iter().filter_map(|list| list.names()).flatten();
+        let one = Vec::from_iter(listed.map(|id| regex_syntax::escape(&id.literal()))).join("|");
+        let Ok(several) = Pattern::new(&format!(" *({one})? *(, *({one})? *)*")) else { return false };
+        let several = Allowed::required(Values::Matching(several));
+        return Allowed::required(alternates.clone()).is_within(&several, Domain::Text);
+    }
     let is_listed = |id: &str| {
         id.is_empty() || lists.iter().any(|list| list.is_list() && matches!(list.contains(&id.into()), Ok(true)))
     };

@@ -27,6 +27,22 @@ pub fn in_setting(name: &str, value: &str) -> Option<&'static str> {
     first(forms::find(value)).or_else(named).or_else(|| first(names::find(value)))
 }
 
+/// Whether the name of a setting says that this value is a secret, whatever its form.
+pub fn is_marked_by_name(name: &str, value: &str) -> bool {
+    Naming::of(name).is_some_and(|naming| naming.fits(value))
+}
+
+/// Whether a line of a text shows a secret. The name that marks it may stand a few lines above.
+pub fn in_line(text: &str, line: Range<usize>) -> bool {
+    const BYTES_ABOVE: usize = 256;
+    let start = text.floor_char_boundary(line.start.saturating_sub(BYTES_ABOVE));
+    let is_in_line = |found: &Found| start + found.range.end > line.start;
+    in_setting("", &text[line.clone()]).is_some() || names::find(&text[start..line.end]).iter().any(is_in_line)
+}
+
+/// The keys under which a map holds the value of what it describes, as a variable or a policy's rule does.
+const VALUE_KEYS: [&str; 4] = ["default", "value", "values", "defaultValue"];
+
 /// A reference to a secret, or text that waits to be replaced by one.
 fn is_stand_in(value: &str) -> bool {
     const WORDS: [&str; 12] = [

@@ -1,14 +1,17 @@
 //! Secrets that show by the name that they are given, as in `password=…`.
 
 use super::signs::Signs;
-use super::{Found, is_stand_in};
+use super::{Found, VALUE_KEYS, is_stand_in};
 
 /// The secrets in `name=value` and `name: value`, as connection strings, options and lines of a file have them.
+/// A name also marks the value inside its map, as in `password: {type: fixed, value: …}`.
 pub fn find(text: &str) -> Vec<Found> {
     let is_quote = |c: char| c == '"' || c == '\'' || c == '\\';
     let ends_value = |c: char| c.is_whitespace() || is_quote(c) || c == ';' || c == '&' || c == ',';
     let mut found = Vec::new();
     let mut name_start = 0;
+    // The naming of the map that is open, and how far the text has been searched for its end.
+    let mut open_map: Option<(Naming, usize)> = None;
     for at in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
         if at < name_start {
             continue;
@@ -16,11 +19,17 @@ pub fn find(text: &str) -> Vec<Found> {
         let before = text[name_start..at].trim_end_matches(|c| c == ' ' || is_quote(c));
         let name = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).next().unwrap_or_default();
         name_start = at + 1;
-        let Some(mut naming) = Naming::of(name) else { continue };
+        open_map = open_map.filter(|(_, searched)| !text[*searched..at].contains('}')).map(|(naming, _)| (naming, at));
+        let of_map = open_map.filter(|_| VALUE_KEYS.contains(&name)).map(|(naming, _)| naming);
+        let Some(mut naming) = of_map.or_else(|| Naming::of(name)) else { continue };
         // A URL's query gives the secret itself, and never the name under which a scope holds it.
         let is_in_query = before[..before.len() - name.len()].ends_with(['?', '&']) && text.contains("://");
         naming.is_ambiguous &= !is_in_query;
-        let rest = text[at + 1..].trim_start_matches(|c| c == ' ' || is_quote(c));
+        let rest = text[at + 1..].trim_start_matches(|c| c == ' ' || is_quote(c) || c == '[' && of_map.is_some());
+        if rest.starts_with('{') && !rest.starts_with("{{") {
+            open_map = Some((naming, at));
+            continue;
+        }
         let value = rest.split(ends_value).next().unwrap_or_default();
         let start = text.len() - rest.len();
         name_start = start + value.len();
@@ -32,6 +41,7 @@ pub fn find(text: &str) -> Vec<Found> {
 }
 
 /// What the name of a setting says of its value.
+#[derive(Clone, Copy)]
 pub struct Naming {
     pub what: &'static str,
     /// The name is also used for other things, such as the key under which a secret scope holds the secret.

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::names::Naming;
-use super::{Found, forms, names};
+use super::{Found, forms, is_marked_by_name, names};
 use crate::finding::{Details, Extent, Finding};
 
 pub const REDACTED: &str = "(redacted)";
@@ -68,5 +67,5 @@ pub fn redact_finding(finding: &mut Finding) {
 
 /// The value of a setting, fit to print: replaced as a whole if its name marks it, and otherwise redacted.
 pub fn redact_setting<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
-    if Naming::of(name).is_some_and(|naming| naming.fits(value)) { REDACTED.into() } else { redact(value) }
+    if is_marked_by_name(name, value) { REDACTED.into() } else { redact(value) }
 }

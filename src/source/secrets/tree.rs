@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{REDACTED, in_setting, redact};
+use super::{REDACTED, VALUE_KEYS, in_setting, redact};
 use crate::source::{Node, Span, walk};
 
 /// A secret in a tree.
@@ -23,22 +23,24 @@ pub fn in_tree(node: &Node) -> Vec<Secret> {
 fn visit<'a>(node: &'a Node, name: &str, path: &mut Vec<&'a str>, found: &mut Vec<Secret>) {
     let in_json = || {
         // A policy's definition is JSON inside a string.
-        let text = node.as_str().filter(|text| text.starts_with("{\""))?;
+        let text = node.as_str().filter(|text| text.trim_start().starts_with('{'))?;
         let inner = Node::from_json(&serde_json::from_str(text).ok()?, &node.span);
         in_tree(&inner).first().map(|secret| secret.what)
     };
     if let Some(what) = node.scalar_text().and_then(|value| in_setting(name, &value)).or_else(in_json) {
         found.push(Secret { span: node.span.clone(), path: redact(&path.join(".")).into(), what });
     }
+    let is_list_of_values = path.last() == Some(&"values");
     let mut option = "";
     for item in node.items() {
         let is_option = item.as_str().is_some_and(|text| text.starts_with("--"));
-        visit(item, if is_option { "" } else { option }, path, found);
+        let item_name = if is_list_of_values { name } else { option };
+        visit(item, if is_option { "" } else { item_name }, path, found);
         option = item.as_str().filter(|text| is_option && !text.contains('=')).unwrap_or_default();
     }
     for entry in node.entries() {
         let beside = || node.get("name").or(node.get("key")).and_then(Node::as_str);
-        let is_value = ["default", "value", "defaultValue"].contains(&entry.key.as_str());
+        let is_value = VALUE_KEYS.contains(&entry.key.as_str());
         path.push(&entry.key);
         visit(&entry.node, if is_value { beside().unwrap_or(name) } else { &entry.key }, path, found);
         path.pop();

@@ -105,3 +105,46 @@ fn a_baseline_does_not_take_a_smaller_figure_in_a_text_for_a_lesser_fault() {
     sandbox.edit("databricks.yml", "77", "76");
     sandbox.run("check --baseline b.json").exits(1).says("policy-violation");
 }
+
+#[test]
+fn a_forbidden_driver_is_refused_though_one_variable_names_it_and_the_workers() {
+    let sandbox = project("", json!({"node_type_id": "${var.node}", "driver_node_type_id": "${var.node}"}));
+    let variables = format!(r#""variables": {{"node": {{"default": "{SMALL}"}}}}, "targets""#);
+    sandbox.edit("databricks.yml", "\"targets\"", &variables);
+    assert_eq!(sandbox.check("").only("policy-violation")["attribute"], "driver_node_type_id");
+}
+
+#[test]
+fn an_unknown_item_of_an_array_may_break_the_rule_for_every_item() {
+    let known = json!({"volumes": {"destination": "/Volumes/a/b/c/d.sh"}});
+    let guardrail = "guardrails: {custom: {own: {init_scripts.*.s3.destination: {type: forbidden}}}}";
+    for (item, rules) in [
+        (json!("${var.script}"), vec!["custom-guardrail"]),
+        (json!({"s3": "${var.script}"}), vec!["custom-guardrail"]),
+        (json!({"volumes": "${var.script}"}), vec![]),
+    ] {
+        let sandbox = project(guardrail, json!({"init_scripts": [known, item]}));
+        sandbox.edit("databricks.yml", "\"targets\"", "\"variables\": {\"script\": {}}, \"targets\"");
+        assert_eq!(sandbox.check("--exclude p.json").rules(), rules, "{item}");
+    }
+}
+
+#[test]
+fn a_cluster_that_does_not_state_its_size_is_not_taken_for_one_without_workers() {
+    let cluster = json!({"cluster_name": "c", "spark_version": "17.3.x-scala2.13", "node_type_id": SMALL});
+    for request in [
+        merged(cluster.clone(), &json!({"autoscale": {"min_workers": 500}})),
+        merged(cluster, &json!({"num_workers": "many"})),
+        json!({"name": "p", "libraries": [{"file": {"path": "/a"}}], "clusters": [{"node_type_id": SMALL}]}),
+    ] {
+        let spec = "version: 1\ncloud: azure\nguardrails: {max_dbus_per_hour: 5}\n";
+        let sandbox = Sandbox::with(&[("brickguard.yml", spec), ("c.json", &pretty(&request))]);
+        assert_eq!(sandbox.check("").count("cost-ceiling"), 1, "{request}");
+    }
+}
+
+#[test]
+fn an_exception_is_not_unused_because_a_flag_loosens_its_guardrail() {
+    let spec = "guardrails: {max_idle_minutes: 20}\nexceptions: [{rule: auto-termination, subject: team, reason: r, expires: 2999-01-01}]";
+    project(spec, json!({})).check("--strict --max-idle 30").exits(0);
+}

@@ -9,3 +9,4 @@ mod guardrails;
 mod in_use;
 mod node_types;
 mod repairs;
+mod secrets;

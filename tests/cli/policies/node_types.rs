@@ -53,3 +53,12 @@ fn each_route_past_the_list_is_a_warning_with_a_witness() {
     let pools = json!({"node_type_id": null, "instance_pool_id": fixed("p")});
     assert_eq!(with(pools).only("node-type-bypass")["attribute"], "driver_instance_pool_id");
 }
+
+#[test]
+fn a_regex_for_the_alternates_may_let_another_type_in_after_a_comma() {
+    for (second, rules) in [(LARGE, vec![]), ("Standard_NC24ads_A100_v4", vec!["node-type-bypass"])] {
+        let alternates = regex(&format!("{SMALL}(,{second})?"));
+        let policy = sound(json!({"worker_node_type_flexibility.alternate_node_type_ids": alternates}));
+        assert_eq!(check(&policy, "--cloud azure").rules(), rules);
+    }
+}
