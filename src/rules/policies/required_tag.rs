@@ -1,12 +1,14 @@
 //! `required-tag`
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use crate::finding::{Choice, Finding, Rule, Severity};
 use crate::model::{ClusterRequest, Resource, ResourceKind, TaskCompute};
 use crate::policy::attribute::TAGS;
-use crate::policy::{Allowed, Cluster, Decision, Domain, Found, Guardrail, Region, Scalar, Values};
+use crate::policy::{Allowed, Cluster, Decision, Domain, Found, Guardrail, Pattern, Region, Scalar, Values};
 use crate::project::Project;
 use crate::rules::resources::serverless_tags;
 use crate::rules::unknowns::may_be_blank;
@@ -30,6 +32,13 @@ pub const RULE: Definition = Definition {
         Hook::Project(check_untagged_compute),
     ],
 };
+
+/// Text with a character that `str::trim` would keep.
+static NOT_BLANK: LazyLock<Values> = LazyLock::new(|| {
+    let white_space = r"\s\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}";
+    let pattern = Pattern::new(&format!("(?s).*[^{white_space}].*")).ok();
+    Values::Matching(pattern.expect("the pattern is a constant, and the tests use it"))
+});
 
 fn key_of(guardrail: &Guardrail) -> &str {
     guardrail.path.strip_prefix(TAGS).unwrap_or(&guardrail.path)
@@ -55,9 +64,12 @@ fn find_untagged(check: &PolicyCheck, guardrail: &Guardrail) -> Decision<Option<
         return Ok(Some(without_tag));
     }
     let values = &check.policy.allowed(path).values;
-    let blanks = blanks_among(values.names().unwrap_or_default());
-    let forces_blank = Region::new(Domain::Text, values).without(&Values::only(blanks.clone())).pick()?.is_none();
-    if forces_blank { check.find_violation(path, &Allowed::required(Values::all_but(blanks))) } else { Ok(None) }
+    let not_blank = match values {
+        Values::Matching(_) => NOT_BLANK.clone(),
+        _ => Values::all_but(blanks_among(values.names().unwrap_or_default())),
+    };
+    let forces_blank = Region::new(Domain::Text, values).within(&not_blank).pick()?.is_none();
+    if forces_blank { check.find_violation(path, &Allowed::required(not_blank)) } else { Ok(None) }
 }
 
 /// The empty text, and those of these values that hold only white space.

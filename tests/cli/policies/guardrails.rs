@@ -73,6 +73,10 @@ fn a_tag_must_be_there_and_not_forced_empty() {
     assert_eq!(caught("required-tag", tag, json!({"type": "unlimited", "isOptional": true})), Value::Null);
     assert_eq!(caught("required-tag", tag, Value::Null), Value::Null);
     assert_eq!(caught("required-tag", tag, fixed("")), "");
+    for blanks in [r"\s*", " +", "[ \u{a0}]{2}"] {
+        assert_eq!(caught("required-tag", tag, regex(blanks)).as_str().map(str::trim), Some(""), "{blanks}");
+    }
+    check(&sound(json!({tag: regex(" *[a-z]?")})), "--cloud azure").exits(0);
     let recased = sound(json!({tag: null, "custom_tags.Domain": fixed("x")}));
     check(&recased, "--cloud azure").exits(1).says("case-sensitive");
     check(&recased, "--cloud azure --require-tag Domain").exits(0);
