@@ -34,10 +34,25 @@ pub fn is_marked_by_name(name: &str, value: &str) -> bool {
 
 /// Whether a line of a text shows a secret. The name that marks it may stand a few lines above.
 pub fn in_line(text: &str, line: Range<usize>) -> bool {
-    const BYTES_ABOVE: usize = 256;
+    const BYTES_ABOVE: usize = 1024;
     let start = text.floor_char_boundary(line.start.saturating_sub(BYTES_ABOVE));
     let is_in_line = |found: &Found| start + found.range.end > line.start;
-    in_setting("", &text[line.clone()]).is_some() || names::find(&text[start..line.end]).iter().any(is_in_line)
+    in_setting("", &text[line.clone()]).is_some()
+        || names::find(&text[start..line.end]).iter().any(is_in_line)
+        || enclosing_keys(&text[start..line.end]).any(|key| Naming::of(key).is_some())
+}
+
+/// The keys of the YAML blocks that the last line stands in, as far as indentation tells. The text need not be valid.
+fn enclosing_keys(text: &str) -> impl Iterator<Item = &str> {
+    let mut least_indented = usize::MAX;
+    let encloses = move |line: &&str| {
+        let indentation = line.len() - line.trim_start_matches([' ', '\t', '-']).len();
+        let is_less_indented = indentation < least_indented;
+        least_indented = least_indented.min(indentation);
+        is_less_indented
+    };
+    let lines = text.lines().rev().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+    lines.filter(encloses).skip(1).filter_map(|line| Some(line.split_once(':')?.0))
 }
 
 /// The keys under which a map holds the value of what it describes, as a variable or a policy's rule does.

@@ -60,3 +60,15 @@ fn resolve_hides_a_secret_however_the_definition_is_written() {
         assert_hidden(Sandbox::with(&[("databricks.yml", &pretty(&bundle))]).run("resolve").says("(redacted)"));
     }
 }
+
+#[test]
+fn a_broken_line_below_the_name_of_a_secret_is_not_quoted() {
+    let check = |path: &str, rule: &str| {
+        let text = format!("num_workers:\n  type: fixed\n  value: 1\n{path}:\n  # Why.\n\n  type: fixed\n  {rule}\n");
+        Sandbox::with(&[("p.yml", &text)]).run("check p.yml").says("syntax")
+    };
+    for rule in [format!("value: {SECRET}: x"), format!("values:\n  - a\n  - \"{SECRET}\" x")] {
+        assert_hidden(check("spark_env_vars.DB_PASSWORD", &rule));
+        check("spark_env_vars.REGION", &rule).says(SECRET);
+    }
+}
