@@ -153,6 +153,9 @@ fn table(types: &[&NodeType]) -> String {
 }
 
 fn import(file: &Path, cloud: Cloud, project: &ProjectConfig) -> Result<Outcome> {
+    if project.team_spec().is_some() {
+        bail!("a team takes its node types from the platform; run this beside the platform's spec");
+    }
     let listed = project.files.read(file).and_then(|source| workspace::read(&source, cloud));
     let mut types = listed.map_err(|error| anyhow!("{}: {}", error.span, error.message))?;
     let elsewhere = |node: &NodeType| {

@@ -58,3 +58,12 @@ fn who_can_in_a_teams_repository_sees_the_platforms_grants() {
     let row = answer["rows"].as_array().unwrap().iter().find(|row| row["name"] == "al@example.com").unwrap();
     assert_eq!((&row["target"], &row["masked"]), (&"eu_dev".into(), &serde_json::json!([])));
 }
+
+#[test]
+fn a_team_cannot_import_node_types_that_would_not_be_read() {
+    let sandbox = team_with("");
+    sandbox.write("team/types.txt", "m5d.xlarge 4 16384 General Purpose\n");
+    let run = sandbox.run("-C team skus import types.txt").exits(2);
+    assert!(run.stderr.contains("platform"), "{}", run.stderr);
+    assert!(!sandbox.path("team/cloud-catalogs").exists());
+}
