@@ -128,7 +128,7 @@ fn example(found: &Found, other: Option<Rules>) -> Option<Example> {
 }
 
 fn paths<'a>(old: &'a Policy, new: &'a Policy) -> impl Iterator<Item = &'a str> {
-    let dropped = old.elements.keys().filter(|path| !new.elements.contains_key(*path));
+    let dropped = old.elements.keys().filter(|path| !new.elements.contains_key(path));
     new.elements.keys().chain(dropped).map(|path| path.as_str())
 }
 

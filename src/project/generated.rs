@@ -69,8 +69,14 @@ impl Generated {
         findings.extend(render::governance::pending_revokes(&manifest.grants, spec));
         let texts = Vec::from_iter(texts);
         let hashes = parallel::map(&texts, |(path, text)| {
-            let found = read(path).map(|source| source.map(|source| Manifest::hash(&source.text)));
-            (text.as_deref().map(Manifest::hash), found)
+            let hash = text.as_deref().map(Manifest::hash);
+            // Most files are current, and are not hashed a second time.
+            let hash_of = |source: Arc<Source>| match &hash {
+                Some(hash) if text.as_ref() == Some(&source.text) => hash.clone(),
+                _ => Manifest::hash(&source.text),
+            };
+            let found = read(path).map(|source| source.map(hash_of));
+            (hash, found)
         });
         let mut files = BTreeMap::new();
         for ((path, text), (hash, found)) in texts.into_iter().zip(hashes) {

@@ -27,9 +27,15 @@ pub fn plain(text: &str) -> String {
 
 /// JSON leaves some characters bare that YAML takes for line ends, or refuses.
 fn string(text: &str) -> String {
-    let mut quoted = String::with_capacity(text.len() + 2);
-    for c in Value::from(text).to_string().chars() {
-        if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let json = serde_json::to_string(text).expect("any text is valid JSON");
+    if !json.contains(is_unsafe) {
+        return json;
+    }
+    let mut quoted = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unsafe(c) {
             let _ = write!(quoted, "\\u{:04x}", c as u32);
         } else {
             quoted.push(c);
