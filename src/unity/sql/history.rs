@@ -57,11 +57,18 @@ fn is_teardown(path: &Path, stem: &str) -> bool {
         || ANYWHERE.iter().chain(&["cleanup", "down"]).any(|word| *word == folder)
 }
 
+fn last_making(script: &Script) -> Option<usize> {
+    let makes = |action: &Action| matches!(action, Action::Create { .. } | Action::Rename(_));
+    Some(script.statements.iter().rfind(|statement| statement.actions.iter().any(makes))?.span.range().start)
+}
+
 /// Runs hand-written files on a model.
 pub struct History<'a> {
     /// In the order of running. The files of a series are side by side.
     scripts: Vec<(Place, &'a Script)>,
     positions: FxHashMap<&'a Path, usize>,
+    /// By position, the offset of the file's last CREATE or RENAME.
+    last_makings: Vec<Option<usize>>,
     /// The positions of the files that have named each securable, or something in it.
     named_by: FxHashMap<Id, Vec<usize>>,
 }
@@ -71,7 +78,8 @@ impl<'a> History<'a> {
         let mut scripts: Vec<_> = scripts.into_iter().map(|script| (Place::of(&script.source.path), script)).collect();
         scripts.sort_by(|a, b| a.0.cmp(&b.0));
         let paths = scripts.iter().map(|(_, script)| script.source.path.as_path());
-        Self { positions: paths.zip(0..).collect(), scripts, named_by: FxHashMap::default() }
+        let last_makings = scripts.iter().map(|(_, script)| last_making(script)).collect();
+        Self { positions: paths.zip(0..).collect(), scripts, last_makings, named_by: FxHashMap::default() }
     }
 
     /// Each in turn is to have its statements passed to [`Self::run`].
@@ -117,6 +125,11 @@ impl<'a> History<'a> {
         self.is_in_teardown(span) || undo_start.is_some_and(|start| start <= span.range().start)
     }
 
+    /// Whether a DROP here only undoes a migration. What later files create then replaces nothing.
+    pub fn only_takes_away(&self, span: &Span) -> bool {
+        self.undoes(span) && self.position(span).and_then(|at| self.last_makings[at]) < Some(span.range().start)
+    }
+
     /// Whether it stands in the file at `earlier`, or in a later migration of the same series.
     pub fn comes_after(&self, span: &Span, earlier: usize) -> bool {
         let follows = |position: usize| self.scripts[position].0.follows(&self.scripts[earlier].0);
@@ -139,11 +152,12 @@ impl<'a> History<'a> {
         self.position(&model[id].span).is_none() || !ends.all(|&earlier| self.may_clear(statement, earlier))
     }
 
-    /// An ALTER that undoes a change of name, owner, path or credential. The change is what has to be judged.
+    /// A statement that undoes a CREATE, or a change of name, owner, path or credential. The change is what has to be judged.
     fn only_puts_back(&self, model: &Model, id: Id, Statement { span, actions, .. }: &Statement) -> bool {
         let object = &model[id];
         let is_by_hand = |span: &Span| self.position(span).is_some();
         let puts_back = |action: &Action| match action {
+            Action::Drop => self.only_takes_away(span),
             Action::Rename(_) => object.origin != Origin::Spec,
             // To hand something to a person is a fault wherever it stands.
             Action::Owner(owner) if model.principals.class(owner) == Class::Group => {
@@ -174,12 +188,13 @@ impl<'a> History<'a> {
 
     /// The `pii` columns that SQL has taken the generated mask from, and that a SET MASK may not mend.
     ///
-    /// One in a branch may, since code often drops a mask and sets it again in the same function.
+    /// One in a branch of the same file may, since code often drops a mask and sets it again in the same function.
     fn standing_masks(&self, model: &Model, id: Id, statement: &Statement) -> Vec<(String, Spanned<Mask>)> {
         let span = &statement.span;
         let stands = |mask: &&Spanned<Mask>| {
             let Some(earlier) = self.position(&mask.span) else { return false };
-            let mends = self.comes_after(span, earlier) && (!self.undoes(span) || self.undoes(&mask.span));
+            let runs = statement.is_certain || self.position(span) == Some(earlier);
+            let mends = runs && self.comes_after(span, earlier) && (!self.undoes(span) || self.undoes(&mask.span));
             mask.value != Mask::Generated && !mends
         };
         let mut standing = Vec::new();

@@ -111,7 +111,12 @@ impl Model<'_> {
         let is_declared = !matches!(self[namesake].origin, Origin::Mentioned | Origin::Sql);
         let (kept, merged) = if is_declared { (namesake, id) } else { (id, namesake) };
         self[kept].personal_data |= self[merged].personal_data;
-        for (grantee, grants) in std::mem::take(&mut self[merged].grants) {
+        let mut added = std::mem::take(&mut self[merged].grants);
+        // Moving the fewer keeps the time linear when one name is replaced again and again.
+        if !is_declared && added.len() > self[kept].grants.len() {
+            std::mem::swap(&mut added, &mut self[kept].grants);
+        }
+        for (grantee, grants) in added {
             grants.into_iter().for_each(|grant| self[kept].keep_grant(grantee.clone(), grant));
         }
         let (owner, url) = (self[merged].owner.take(), self[merged].url.take());

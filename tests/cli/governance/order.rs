@@ -21,6 +21,10 @@ fn a_revoke_in_a_branch_or_loop_clears_nothing_and_one_after_it_does() {
         "BEGIN again: WHILE x DO SELECT 1; @ END WHILE again; END;",
         "BEGIN FOR r AS SELECT * FROM t DO SELECT 1; @ END FOR; END;",
         "BEGIN REPEAT SELECT 1; @ UNTIL x END REPEAT; END;",
+        "BEGIN IF CASE WHEN a THEN IF(b, c, d) END THEN SET y = CASE WHEN a THEN IF(b, 1, 2) END; @ END IF; END;",
+        "BEGIN IF x THEN SET y = CASE WHEN a THEN 1 ELSE CASE WHEN b THEN 2 END END; @ END IF; END;",
+        "BEGIN CASE WHEN x THEN SELECT 1; WHEN y THEN again: LOOP LEAVE again; END LOOP again; @ END CASE; END;",
+        "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN BEGIN SELECT 1; END; @ END; SELECT 2; END;",
         "{% for x in xs %} @ {% endfor %}",
         "{% if x %} @ SELECT 1 {% endif %};",
     ] {
@@ -31,6 +35,8 @@ fn a_revoke_in_a_branch_or_loop_clears_nothing_and_one_after_it_does() {
     }
     let in_part = format!("{GRANT} {{% if x %}} {} {{% endif %}};", REVOKE.trim_end_matches(';'));
     assert_eq!(rules(&[("own.sql", &in_part)]), ["file-access"]);
+    let procedure = format!("{GRANT} CREATE PROCEDURE shop.gold.p() AS BEGIN SELECT 1; {REVOKE} END;");
+    assert!(rules(&[("own.sql", &procedure)]).contains(&"file-access".into()));
     let after_query = format!("{GRANT} SELECT CASE WHEN a THEN IF(b, 1, 2) END FROM t; {REVOKE}");
     assert_eq!(rules(&[("own.sql", &after_query)]), [""; 0]);
 }
@@ -57,6 +63,8 @@ fn what_undoes_a_migration_does_not_excuse_it() {
 fn a_mask_is_set_again_only_by_what_runs_after_the_drop() {
     assert_eq!(rules(&[("a.sql", DROP_MASK), ("b.sql", SET_MASK)]), ["mask-bypass"]);
     assert_eq!(rules(&[("rollback.sql", &format!("{DROP_MASK}{SET_MASK}"))]), [""; 0]);
+    let in_branch = format!("{{% if x %}} {SET_MASK} {{% endif %}}");
+    assert_eq!(rules(&[("1.sql", DROP_MASK), ("2.sql", &in_branch)]), ["mask-bypass"]);
     let function = format!("def again():\n    spark.sql('{DROP_MASK}')\n    spark.sql('{SET_MASK}')\n");
     assert_eq!(rules(&[("masks.py", &function)]), [""; 0]);
 }
@@ -82,4 +90,15 @@ fn a_rename_keeps_what_the_files_say_about_the_new_name() {
     assert_eq!(rules(&[("a.sql", &grant("t")), ("b.sql", &rename("t"))]), ["grant-to-user"]);
     assert_eq!(rules(&[("own.sql", &(grant("n") + &rename("customer")))]), ["grant-to-user"]);
     assert_eq!(rules(&[("own.sql", &(rename("customer") + DROP_MASK))]), ["mask-bypass"]);
+}
+
+#[test]
+fn a_drop_that_only_undoes_a_migration_takes_no_mask_from_a_later_one() {
+    let table =
+        "CREATE TABLE IF NOT EXISTS shop.gold.customer (email STRING, born DATE MASK shop.gold.brickguard_mask_date);";
+    for dropped in ["SCHEMA shop.gold", "TABLE shop.gold.customer"] {
+        let first = format!("CREATE SCHEMA IF NOT EXISTS shop.gold;\n-- +goose Down\nDROP {dropped};");
+        assert_eq!(rules(&[("1.sql", &first), ("2.sql", table)]), [""; 0], "{dropped}");
+        assert_eq!(rules(&[("1.sql", &(first + table))]), ["mask-bypass"], "{dropped}");
+    }
 }
