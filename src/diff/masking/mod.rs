@@ -27,7 +27,7 @@ pub struct Masking<'a>(FxHashMap<Id, Written<'a>>);
 impl<'a> Masking<'a> {
     pub fn of(scripts: &'a [Script], model: &Model) -> Self {
         let in_model = |(name, written)| Some((model.find(&name)?, written));
-        let mut masking = Self(replay::by_name(scripts).into_iter().filter_map(in_model).collect());
+        let mut masking = Self(replay::by_name(scripts, model).into_iter().filter_map(in_model).collect());
         masking.find_deciding_definitions(model);
         masking
     }

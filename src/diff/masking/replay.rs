@@ -3,12 +3,13 @@
 //! Nothing proves which file runs last, so each that says something else than the one before it is kept, as in
 //! `c.s.hide, then (dropped)`. A new file then shows as a change wherever it sorts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use super::definition::definition;
 use crate::diff::change::DROPPED;
 use crate::unity::sql::{Action, History, Script, Statement};
-use crate::unity::{Kind, Name, is_generated_mask};
+use crate::unity::{Kind, Model, Name, is_generated_mask};
 
 /// What stands for a mask function that the spec generates. Its name depends on the column's type, and on the release.
 pub const GENERATED: &str = "generated";
@@ -46,6 +47,8 @@ pub struct Written<'a> {
     /// By column.
     pub masks: BTreeMap<String, States>,
     pub row_filter: States,
+    /// The columns of `masks`, and `None` for the row filter, that were set on what has the name now.
+    own: BTreeSet<Option<String>>,
     pub definitions: Vec<&'a str>,
     pub decides_access: bool,
     /// Its name in another schema, whose grants it has left for those of this one.
@@ -56,8 +59,19 @@ pub struct Written<'a> {
     remade_in: Option<Part>,
 }
 
-pub fn by_name(scripts: &[Script]) -> BTreeMap<Name, Written<'_>> {
-    let mut replay = Replay { history: History::of(scripts), names: BTreeMap::new(), drops: BTreeMap::new() };
+impl Written<'_> {
+    /// Of the mask of a column or, with no column, of the row filter.
+    fn states(&mut self, column: Option<String>) -> &mut States {
+        match column {
+            Some(column) => self.masks.entry(column).or_default(),
+            None => &mut self.row_filter,
+        }
+    }
+}
+
+/// It is complete only for the names that are in the model.
+pub fn by_name<'a>(scripts: &'a [Script], model: &Model) -> BTreeMap<Name, Written<'a>> {
+    let mut replay = Replay { model, history: History::of(scripts), names: BTreeMap::new(), drops: BTreeMap::new() };
     for (file, script) in replay.history.scripts().into_iter().enumerate() {
         for statement in &script.statements {
             let step = Step { statement, part: Part { goes_forward: !replay.history.undoes(&statement.span), file } };
@@ -75,7 +89,8 @@ struct Step<'a> {
 }
 
 /// Its maps are by [`key`].
-struct Replay<'a> {
+struct Replay<'a, 'm> {
+    model: &'m Model<'m>,
     history: History<'a>,
     names: BTreeMap<Name, Written<'a>>,
     /// How often each name was dropped or renamed away.
@@ -91,7 +106,7 @@ fn key(name: &Name) -> Name {
     Name { kind: name.kind.namespace(), parts: name.parts.clone() }
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Replay<'a, '_> {
     fn run(&mut self, step: Step<'a>, action: &Action, is_code: bool) {
         let Statement { target, span, .. } = step.statement;
         let state_of = |function: &Name| if is_generated_mask(function) { GENERATED.into() } else { function.dotted() };
@@ -100,6 +115,7 @@ impl<'a> Replay<'a> {
             Action::DropMask { column } => self.set(step, target, Some(column), DROPPED.into()),
             Action::RowFilter(function) => self.set(step, target, None, state_of(function)),
             Action::DropRowFilter => self.set(step, target, None, DROPPED.into()),
+            Action::Drop if self.history.only_takes_away(span) => {}
             Action::Drop => *self.drops.entry(key(target)).or_default() += 1,
             Action::Create { .. } => {
                 self.remake(step, target);
@@ -119,12 +135,11 @@ impl<'a> Replay<'a> {
     /// Sets the mask of a column or, with no column, the row filter.
     fn set(&mut self, step: Step, table: &Name, column: Option<&str>, state: String) {
         let written = self.names.entry(key(table)).or_default();
-        let states = match column {
-            Some(column) => written.masks.entry(column.to_lowercase()).or_default(),
-            None => &mut written.row_filter,
-        };
+        let (column, remade_in) = (column.map(str::to_lowercase), written.remade_in);
+        written.own.insert(column.clone());
+        let states = written.states(column);
         // A file that makes the table anew may run after this one, though it sorts before it.
-        if let Some(remade_in) = written.remade_in
+        if let Some(remade_in) = remade_in
             && !self.history.comes_after(&step.statement.span, remade_in.file)
         {
             states.0.entry(remade_in).or_insert_with(|| DROPPED.into());
@@ -141,6 +156,9 @@ impl<'a> Replay<'a> {
         let written = self.written(name);
         if std::mem::replace(&mut written.drops_before_remade, drops) != drops {
             written.remade_in = Some(step.part);
+            if step.part.goes_forward {
+                written.own.clear();
+            }
             for states in written.masks.values_mut().chain([&mut written.row_filter]).filter(|one| !one.0.is_empty()) {
                 states.0.insert(step.part, DROPPED.into());
             }
@@ -150,14 +168,8 @@ impl<'a> Replay<'a> {
     /// It takes its masks, its row filter and its definition along.
     fn rename(&mut self, step: Step, old_name: &Name, new_name: &Name) {
         self.remake(step, new_name);
-        let old = self.written(old_name);
-        let masks = old.masks.iter().map(|(column, states)| (Some(column.clone()), states));
-        let all = masks.chain([(None, &old.row_filter)]);
-        let taken_along = Vec::from_iter(all.filter_map(|(column, states)| Some((column, states.last()?))));
-        let definition = old.definitions.last().copied();
-        for (column, state) in taken_along {
-            self.set(step, new_name, column.as_deref(), state);
-        }
+        self.pass_on_masks(step, old_name, new_name);
+        let definition = self.written(old_name).definitions.last().copied();
         let new = self.written(new_name);
         new.definitions.extend(definition);
         let parent = |name: &Name| name.parts.split_last().map(|(_, parent)| parent.to_vec());
@@ -165,5 +177,23 @@ impl<'a> Replay<'a> {
             new.moved_from = Some(old_name.dotted());
         }
         *self.drops.entry(key(old_name)).or_default() += 1;
+    }
+
+    fn pass_on_masks(&mut self, step: Step, old_name: &Name, new_name: &Name) {
+        // Nothing asks about a name that is gone in the end, so a chain of renames need not copy each mask at each step.
+        let are_gone = [old_name, new_name].iter().all(|name| self.model.find(name).is_none());
+        let may_move = are_gone && step.part.goes_forward && self.written(new_name).own.is_empty();
+        let old = self.written(old_name);
+        if may_move {
+            let moved = (take(&mut old.masks), take(&mut old.row_filter), take(&mut old.own));
+            let new = self.written(new_name);
+            (new.masks, new.row_filter, new.own) = moved;
+            return;
+        }
+        for column in old.own.clone() {
+            if let Some(state) = self.written(old_name).states(column.clone()).last() {
+                self.set(step, new_name, column.as_deref(), state);
+            }
+        }
     }
 }

@@ -254,6 +254,7 @@ GRANT USAGE ON SCHEMA c.old TO analysts;
     try_edits(&[(old, first)], false, &[[new, "", "DROP POLICY hide ON SCHEMA c.s;", "wider", "cannot be read"]]);
 }
 
+const MASK_PAY: &str = "ALTER TABLE c.s.t ALTER COLUMN pay SET MASK c.f.hide;";
 const MASKED: &str = "CREATE TABLE c.s.t (pay INT MASK c.f.hide);
 CREATE TABLE c.s.u (region STRING) WITH ROW FILTER c.f.by_region ON (region);
 CREATE VIEW c.s.v AS SELECT * FROM c.s.t WHERE is_member('hr');
@@ -293,11 +294,29 @@ fn what_takes_the_name_of_a_masked_table_has_only_its_own_masks() {
 
 #[test]
 fn a_table_that_is_made_anew_may_lose_the_masks_of_a_file_that_only_sorts_later() {
-    let mask = "ALTER TABLE c.s.t ALTER COLUMN pay SET MASK c.f.hide;";
-    let anew = "DROP TABLE c.s.t; CREATE TABLE c.s.t (pay INT);";
+    let (mask, anew) = (MASK_PAY, "DROP TABLE c.s.t; CREATE TABLE c.s.t (pay INT);");
     try_edits(&[("masks.sql", mask)], true, &[["fix.sql", "", anew, "access", "column pay"]]);
     try_edits(&[("masks.sql", mask), ("tables.sql", anew)], true, &[["masks.sql", mask, "", "access", "column pay"]]);
     try_edits(&[("2_masks.sql", mask)], true, &[["1_tables.sql", "", anew, "", ""]]);
+}
+
+#[test]
+fn a_name_that_is_used_again_passes_on_no_mask_of_its_former_table() {
+    let load = |table: &str, columns: &str| {
+        format!("CREATE TABLE c.s.staged ({columns}); ALTER TABLE c.s.staged RENAME TO {table};")
+    };
+    let (pay, orders) = (load("pay", "pay INT MASK c.f.hide"), load("orders", "id INT"));
+    try_edits(&[("V1__pay.sql", &pay)], true, &[["V2__orders.sql", "", &orders, "", "c.s.orders"]]);
+    let twice =
+        "CREATE TABLE c.s.a (pay INT MASK c.f.hide); ALTER TABLE c.s.a RENAME TO b; ALTER TABLE c.s.b RENAME TO t;";
+    try_edits(&[("V1__pay.sql", twice)], true, &[["V1__pay.sql", "c.f.hide", "c.f.show", "access", "column pay"]]);
+}
+
+#[test]
+fn a_drop_that_only_undoes_a_migration_takes_no_mask_from_a_later_one() {
+    let files = [("migrations/2.sql", "CREATE TABLE c.s.t (pay INT);"), ("more/masks.sql", MASK_PAY)];
+    let schema = "CREATE SCHEMA c.s;\n-- +goose Down\nDROP SCHEMA c.s;";
+    try_edits(&files, true, &[["migrations/1.sql", "", schema, "", "schema c.s"]]);
 }
 
 #[test]
