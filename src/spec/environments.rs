@@ -66,6 +66,9 @@ pub fn expand(mut root: Node, repeats: &mut Repeats, findings: &mut Vec<Finding>
             if knows_all {
                 top_level::settle_vars(&mut base, &outside, &all_values);
             }
+            if let Some(guardrails) = walk::get_mut(&mut base, "guardrails") {
+                top_level::settle_names(guardrails, &outside, &all_values);
+            }
             base
         }
     };

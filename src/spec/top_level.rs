@@ -4,12 +4,27 @@ use super::invalid;
 use super::placeholders::{Filler, Scope};
 use super::values::{MARK, Values};
 use crate::finding::Finding;
-use crate::source::{Entry, Node, Value, walk};
+use crate::source::{Entry, Map, Node, Value, walk};
 
 /// In a policy element a var stands for its value in any environment, as `${env}` does. Elsewhere it takes the top
 /// level's value, and without one a limit takes the strictest of the environments'.
 pub fn settle_vars(base: &mut Node, top: &Values, environments: &[Values]) {
     Vars { top, environments }.settle("", base);
+}
+
+/// A required tag or a guardrail's attribute whose name still differs by environment is asked for under each name.
+///
+/// This comes after [`settle_vars`], and is for `${env}` too.
+pub fn settle_names(guardrails: &mut Node, top: &Values, environments: &[Values]) {
+    let vars = Vars { top, environments };
+    walk::each_mut(guardrails, "required_tags", &mut |tags| vars.spread_items(tags));
+    walk::each_mut(guardrails, "custom.*", &mut |elements| vars.spread_keys(elements, usize::MAX));
+    walk::each_mut(guardrails, "resources.*.require", &mut |required| match &mut required.value {
+        Value::List(alternatives) => alternatives.iter_mut().for_each(|one| vars.spread_keys(one, usize::MAX)),
+        _ => vars.spread_keys(required, usize::MAX),
+    });
+    // More conditions would narrow the guardrail. With none in their place, it applies wherever it does in any environment.
+    walk::each_mut(guardrails, "resources.*.when", &mut |conditions| vars.spread_keys(conditions, 1));
 }
 
 /// A var that [`settle_vars`] left in `base` is of no use as a value. An error at its place says so, in place of its own words.
@@ -80,8 +95,47 @@ impl Vars<'_> {
         let sign = if key == "minValue" { -1.0 } else { 1.0 };
         let numbers = choices.iter().filter_map(|choice| Some((sign * choice.as_f64()?, choice)));
         let strictest = numbers.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice.clone());
-        // `${env}` stands for itself, so that only the vars are replaced.
-        fill(node, Scope { environment: Some(MARK), ..self.top.scope() }).or(strictest)
+        self.at_top(node).or(strictest)
+    }
+
+    /// A list may be written as one text, such as a var that holds a list.
+    fn spread_items(&self, list: &mut Node) {
+        let items = if list.as_str().is_some() { std::slice::from_ref(&*list) } else { list.items() };
+        if items.iter().any(has_placeholder) {
+            list.value = Value::List(distinct(items.iter().flat_map(|item| self.names(item))));
+        }
+    }
+
+    /// Repeats each entry under each of its names. One with more names than `most` is left out.
+    fn spread_keys(&self, map: &mut Node, most: usize) {
+        let Some(map) = map.as_map_mut() else { return };
+        for entry in std::mem::take(map).into_entries() {
+            let names = self.names(&Node::new(walk::string(entry.key.clone()), entry.key_span.clone()));
+            if names.len() <= most {
+                let keys = names.iter().filter_map(Node::scalar_text);
+                keys.for_each(|key| map.insert(Entry { key, ..entry.clone() }));
+            }
+        }
+    }
+
+    /// What a name is in each environment. A var that differs takes the top level's value, if it has one.
+    fn names(&self, name: &Node) -> Vec<Node> {
+        let in_each = |name: &Node| {
+            let filled = self.environments.iter().filter_map(|values| fill(name, values.scope()));
+            distinct(filled.flat_map(|node| if let Value::List(items) = node.value { items } else { vec![node] }))
+        };
+        let mut names = if has_placeholder(name) { in_each(name) } else { Vec::new() };
+        if names.len() > 1
+            && let Some(at_top) = self.at_top(name)
+        {
+            names = in_each(&at_top);
+        }
+        if names.is_empty() { vec![name.clone()] } else { names }
+    }
+
+    /// `${env}` stands for itself, so that only the vars are replaced.
+    fn at_top(&self, node: &Node) -> Option<Node> {
+        fill(node, Scope { environment: Some(MARK), ..self.top.scope() })
     }
 
     /// The different values that a text with a var has in the environments. None for anything else.
@@ -89,10 +143,17 @@ impl Vars<'_> {
         if !node.as_str().is_some_and(|text| text.contains("${env.")) {
             return Vec::new();
         }
-        let filled = self.environments.iter().filter_map(|values| fill(node, values.scope()));
-        let distinct: crate::source::Map = filled.map(|node| Entry::new(node.to_json().to_string(), node)).collect();
-        distinct.into_entries().into_iter().map(|entry| entry.node).collect()
+        distinct(self.environments.iter().filter_map(|values| fill(node, values.scope())))
     }
+}
+
+fn has_placeholder(node: &Node) -> bool {
+    node.as_str().is_some_and(|text| text.contains("${env"))
+}
+
+fn distinct(nodes: impl Iterator<Item = Node>) -> Vec<Node> {
+    let by_text: Map = nodes.map(|node| Entry::new(node.to_json().to_string(), node)).collect();
+    by_text.into_entries().into_iter().map(|entry| entry.node).collect()
 }
 
 /// `None` if a var has no value in this scope.

@@ -78,6 +78,7 @@ impl Tightener<'_> {
         if environment.is_none() {
             let environments: Vec<Values> = (0..trees.environments.len()).map(values_of).collect();
             top_level::settle_vars(&mut filled, &values, &environments);
+            top_level::settle_names(&mut filled, &values, &environments);
         }
         if filler.has_problems() {
             self.findings.extend(filler.into_findings());

@@ -134,6 +134,53 @@ fn outside_the_environments_a_var_is_that_of_any_and_a_limit_the_strictest() {
 }
 
 #[test]
+fn outside_the_environments_a_tag_or_attribute_that_differs_is_asked_for_under_each_name() {
+    let with_vars =
+        "environments:\n  dev: {vars: {tag: cc_dev, tags: [cc_dev]}}\n  prod: {vars: {tag: cc_prod, tags: [cc_prod]}}";
+    let without_vars = "environments: {dev: {}, prod: {}}";
+    let custom = |tag: &str| format!("custom: {{cost: {{'custom_tags.{tag}': {{type: fixed, value: x}}}}}}");
+    for (environments, guardrail, rule) in [
+        (with_vars, "required_tags: ['${env.tag}']", "required-tag"),
+        (with_vars, "required_tags: '${env.tags}'", "required-tag"),
+        (without_vars, "required_tags: ['cc_${env}']", "required-tag"),
+        (with_vars, &custom("${env.tag}"), "custom-guardrail"),
+        (without_vars, &custom("cc_${env}"), "custom-guardrail"),
+    ] {
+        let spec = format!("version: 1\ncloud: azure\n{environments}\nguardrails: {{{guardrail}}}\n");
+        let both = sound(json!({"custom_tags.cc_dev": fixed("x"), "custom_tags.cc_prod": fixed("x")}));
+        let sandbox = Sandbox::with(&[("brickguard.yml", &spec), ("policy.json", &pretty(&both))]);
+        sandbox.check("").exits(0);
+        sandbox.write(
+            "team/brickguard.yml",
+            format!("version: 1\nextends: ../brickguard.yml\nguardrails: {{{guardrail}}}"),
+        );
+        sandbox.write("team/policy.json", pretty(&both));
+        sandbox.check("team").exits(0);
+        sandbox.write("policy.json", pretty(&sound(json!({"custom_tags.cc_dev": fixed("x")}))));
+        sandbox.check("policy.json").exits(1).says("cc_prod").only(rule);
+        if environments == with_vars {
+            sandbox.write("brickguard.yml", spec + "vars: {tag: cc_dev, tags: [cc_dev]}\n");
+            sandbox.check("policy.json").exits(0);
+        }
+    }
+}
+
+#[test]
+fn outside_the_environments_a_guardrail_for_jobs_holds_under_each_name() {
+    let spec = "version: 1\ncloud: aws\nenvironments: {dev: {vars: {tag: a}}, prod: {vars: {tag: b}}}\n\
+                guardrails:\n  required_tags: []\n  resources:\n    own: {kind: job, @}\n";
+    let bundle = "bundle: {name: b}\ntargets: {other: {}}\nresources: {jobs: {j: {name: j, tags: {b: x}}}}\n";
+    for guardrail in [
+        "require: {'tags.${env.tag}': {type: forbidden}}",
+        "require: [{'tags.${env.tag}': {type: forbidden}}]",
+        "when: {'tags.${env.tag}': {type: fixed, value: x}}, require: {name: {type: fixed, value: k}}",
+    ] {
+        let sandbox = Sandbox::with(&[("brickguard.yml", &spec.replace('@', guardrail)), ("databricks.yml", bundle)]);
+        assert!(sandbox.check("").rules().contains(&"custom-guardrail".into()), "{guardrail}");
+    }
+}
+
+#[test]
 fn a_var_that_differs_and_is_needed_outside_the_environments_asks_for_a_value_at_the_top_level() {
     let spec = "version: 1\ncloud: aws\noutputs: []\nenvironments:\n  \
                 dev: {vars: {mode: USER_ISOLATION, modes: [NONE], range: true, cloud: gcp}}\n  \
