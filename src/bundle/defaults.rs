@@ -48,7 +48,7 @@ pub fn workspace_paths(tree: &mut Node) {
 /// The workspace's paths start with `/Workspace` already, so the CLI removes one written before them.
 pub fn drop_doubled_workspace(node: &mut Node) {
     match &mut node.value {
-        Value::Str(text) if text.contains("${workspace.") => {
+        Value::Str(text) if text.contains('$') && text.contains("/Workspace") => {
             for name in ["root", "file", "artifact", "state"] {
                 let path = format!("${{workspace.{name}_path}}");
                 let doubled = ["/Workspace/", "/Workspace"].map(|prefix| format!("{prefix}{path}"));
