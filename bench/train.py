@@ -76,6 +76,8 @@ def main() -> None:
     args = parser.parse_args()
     binary = args.brickguard.resolve()
     os.environ["PATH"] = f"{binary.parent}{os.pathsep}{os.environ['PATH']}"
+    # The profile's counters are not atomic, so threads would lose each other's counts.
+    os.environ["RAYON_NUM_THREADS"] = "1"
     for seed, lesson in enumerate(LESSONS, FIRST_SEED):
         with tempfile.TemporaryDirectory() as scratch:
             lesson.make(Path(scratch), lesson.size, random.Random(seed))
