@@ -122,7 +122,8 @@ impl ProjectConfig {
         if let Some((spec, cloud)) = spec.as_mut().zip(flags.cloud) {
             spec.move_to(cloud);
         }
-        let declared = spec.as_ref().map_or_else(|| vec![Guardrails::default()], |spec| guardrails_of(spec, findings));
+        let declared =
+            spec.as_ref().map_or_else(|| vec![Guardrails::default()], |spec| spec.resolve_guardrails(findings));
         let in_force = |declared| {
             let guardrails = flags.apply_to(declared);
             let on_clusters = guardrails.on_clusters();
@@ -228,11 +229,6 @@ impl ProjectConfig {
     pub fn relative(&self, path: &Path) -> String {
         slashed(&relative(path, &self.root))
     }
-}
-
-fn guardrails_of(spec: &Spec, findings: &mut Vec<Finding>) -> Vec<Guardrails> {
-    let names = spec.platform_environments();
-    spec.all_settings().map(|settings| settings.guardrails.resolve(&names, findings)).collect()
 }
 
 fn exclusions_of(spec: &Spec, root: &Path, findings: &mut Vec<Finding>) -> Option<Exclusions> {

@@ -1,9 +1,10 @@
 //! What `${env.KEY}` stands for outside every environment, where a hand-written policy file is judged.
 
-use super::invalid;
 use super::placeholders::{Filler, Scope};
 use super::values::{MARK, Values};
+use super::{Spec, invalid};
 use crate::finding::Finding;
+use crate::policy::Guardrails;
 use crate::source::{Entry, Map, Node, Value, walk};
 
 /// In a policy element a var stands for its value in any environment, as `${env}` does. Elsewhere it takes the top
@@ -39,6 +40,24 @@ pub fn blame_unsettled_vars(base: &Node, errors: &mut [Finding]) {
         }
     }
     base.children().for_each(|child| blame_unsettled_vars(child, errors));
+}
+
+impl Spec {
+    /// The guardrails of each environment, and then those that hold outside them.
+    pub fn resolve_guardrails(&self, findings: &mut Vec<Finding>) -> Vec<Guardrails> {
+        let names = self.platform_environments();
+        let mut all =
+            Vec::from_iter(self.environments.iter().map(|one| one.settings.guardrails.resolve(&names, findings)));
+        let mut problems = Vec::new();
+        all.push(self.base.guardrails.resolve(&names, &mut problems));
+        // What is wrong in an environment too is no fault of the missing value.
+        problems.retain(|problem| !findings.iter().any(|known| known.is_error() && known.span == problem.span));
+        if self.environments.iter().any(|one| !walk::entries(&one.tree, "vars").is_empty()) {
+            blame_unsettled_vars(&self.base_tree, &mut problems);
+        }
+        findings.extend(problems);
+        all
+    }
 }
 
 struct Vars<'a> {

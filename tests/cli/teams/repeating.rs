@@ -206,6 +206,29 @@ fn a_var_that_differs_and_is_needed_outside_the_environments_asks_for_a_value_at
 }
 
 #[test]
+fn a_var_that_differs_in_a_rule_of_a_guardrail_asks_for_a_value_at_the_top_level() {
+    let spec = "version: 1\ncloud: aws\noutputs: []\nenvironments:\n  \
+                dev: {vars: {b: true, kind: allowlist}}\n  prod: {vars: {b: false, kind: blocklist}}\n";
+    for (var, rule) in [
+        ("b", "{type: unlimited, isOptional: '${env.b}'}"),
+        ("b", "{type: unlimited, hidden: '${env.b}'}"),
+        ("kind", "{type: '${env.kind}', values: [x]}"),
+    ] {
+        for guardrail in ["custom: {own: {cluster_name: @}}", "resources: {own: {kind: job, require: {name: @}}}"] {
+            let guardrails = format!("guardrails: {{{}}}\n", guardrail.replace('@', rule));
+            let message = format!("`${{env.{var}}}` differs by environment");
+            let sandbox = Sandbox::with(&[("brickguard.yml", &format!("{spec}{guardrails}"))]);
+            sandbox.check("").exits(1).says(&message).only("invalid-spec");
+            sandbox.write("brickguard.yml", format!("{spec}{guardrails}vars: {{b: false, kind: allowlist}}\n"));
+            sandbox.check("").exits(0);
+            sandbox.write("brickguard.yml", spec);
+            sandbox.write("team/brickguard.yml", format!("version: 1\nextends: ../brickguard.yml\n{guardrails}"));
+            sandbox.check("team").exits(1).says(&message);
+        }
+    }
+}
+
+#[test]
 fn a_near_miss_of_a_declared_group_is_reported_wherever_it_stands() {
     for (from, to) in [
         ("[finance, ", "[maps_enginers, "),
