@@ -53,7 +53,7 @@ fn buried(node: &Node, is_any_definition_a_policy: bool) -> Option<Finding> {
     }
     let is_dbt_grant =
         ["+grants", "grants"].iter().any(|key| node.at(&[key, "select"]).is_some_and(|to| !to.items().is_empty()));
-    let is_statement = node.as_str().is_some_and(sql::starts_with_statement);
+    let is_statement = node.as_str().and_then(sql::find_in_script).is_some();
     if has_value("principal") && (has_list("privileges") || has_list("add")) || is_dbt_grant || is_statement {
         return Some(unchecked(&node.span, "a grant"));
     }

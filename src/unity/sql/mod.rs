@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use code::is_test;
 pub use dialect::{Dialect, are_foreign, is_run_by_other_client};
 pub use history::History;
-pub use phrases::{find_statement, starts_with_statement};
+pub use phrases::{find_in_script, find_statement};
 pub use run::Author;
 
 use super::{Name, Url};

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 
+use super::excerpt::Excerpt;
+use super::lexer;
+
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is a constant")
 }
@@ -37,22 +40,41 @@ pub fn find_statement(text: &str) -> Option<Range<usize>> {
     EITHER_CASE.iter().filter_map(|regex| regex.find(text)).map(|found| found.range()).min_by_key(|range| range.start)
 }
 
-/// Whether the text is such a statement, and not a message that mentions one.
-pub fn starts_with_statement(text: &str) -> bool {
-    let text = text.trim_start();
-    let starts_with = |verb: &&str| text.get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb));
-    ["GRANT", "REVOKE", "ALTER"].iter().any(starts_with) && find_statement(text).is_some_and(|found| found.start == 0)
-}
-
-/// Whether the text is SQL with such a statement, which may come after comments and other statements.
-pub fn is_script_with_statement(text: &str) -> bool {
+/// The first such statement in text that is SQL, and not a message that mentions one.
+///
+/// It may come after comments and other statements.
+pub fn find_in_script(text: &str) -> Option<Range<usize>> {
     const VERBS: [&str; 6] = ["GRANT", "REVOKE", "ALTER", "USE", "CREATE", "DROP"];
     if !may_concern_access(text) {
-        return false;
+        return None;
     }
-    let code: String = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("--")).collect();
-    let first_word = code.split_whitespace().next().unwrap_or_default();
-    VERBS.iter().any(|verb| first_word.eq_ignore_ascii_case(verb)) && code.split(';').any(starts_with_statement)
+    let code = without_comments(text);
+    let first_word = code.split_whitespace().next()?;
+    if !VERBS.iter().any(|verb| first_word.eq_ignore_ascii_case(verb)) {
+        return None;
+    }
+    let mut end = 0;
+    code.split_inclusive(';').find_map(|piece| {
+        let statement = piece.trim_start();
+        end += piece.len();
+        let start = end - statement.len();
+        find_statement(statement).filter(|found| found.start == 0).map(|found| start..start + found.end)
+    })
+}
+
+/// With spaces in place of the comments, so that the offsets stay.
+fn without_comments(text: &str) -> String {
+    let mut code = String::with_capacity(text.len());
+    for token in lexer::tokens(&Excerpt::whole(text)) {
+        let kept = match token {
+            Ok(token) => token.range(),
+            // What is never closed may be no SQL string or comment at all.
+            Err((start, _)) => start..text.len(),
+        };
+        code.extend(std::iter::repeat_n(' ', kept.start.saturating_sub(code.len())));
+        code.push_str(&text[kept]);
+    }
+    code
 }
 
 /// Unicode's word boundaries and spaces would need tables that the binary leaves out.

@@ -110,8 +110,8 @@ impl Reader {
             Use::RunBySpark => self.read_sql(&text.value, holder),
             Use::Run if !self.is_unit_test && is_for_databricks() => self.read_sql(&text.value, holder),
             Use::Unknown if !code::is_test(&self.script.source.path) => {
-                if phrases::is_script_with_statement(&text.value.text) && is_for_databricks() {
-                    let found = phrases::find_statement(&text.value.text);
+                let found = phrases::find_in_script(&text.value.text);
+                if found.is_some() && is_for_databricks() {
                     self.report_code(&text.value, found, "nothing in this file is seen to run it");
                 }
             }

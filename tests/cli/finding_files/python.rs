@@ -86,6 +86,24 @@ fn what_python_may_run_is_unchecked() {
 }
 
 #[test]
+fn a_comment_hides_no_grant_in_a_string_that_nothing_runs() {
+    for text in [
+        "-- why\n@GRANT",
+        "/* why */\n@GRANT",
+        "/* why; /* it's so */\n*/ /**/@GRANT",
+        "{# why #}\n@GRANT",
+        "USE CATALOG c; /* why */\n@GRANT",
+        "USE CATALOG c; -- why\n@GRANT",
+        "\nGRANT /* only */ READ FILES ON EXTERNAL LOCATION raw TO `account users`",
+    ] {
+        assert_eq!(in_python(&format!("text = \"\"\"{text}\"\"\"")), ["unchecked setup.py:2"], "{text}");
+    }
+    assert_eq!(in_python("text = '/* @GRANT */ USE CATALOG c'"), [""; 0]);
+    let in_yaml = format!("steps:\n  - run: '/* why */ {GRANT}'\n");
+    assert_eq!(places(&[("steps.yml", &in_yaml)]), ["unchecked steps.yml:2"]);
+}
+
+#[test]
 fn a_revoke_that_may_not_run_clears_nothing() {
     let revoke = "spark.sql('REVOKE READ FILES ON EXTERNAL LOCATION raw FROM `account users`')";
     assert_eq!(in_python(&format!("spark.sql('@GRANT')\n{revoke}")), [""; 0]);
