@@ -1,7 +1,9 @@
 //! What hand-written SQL does to hide data: masks, row filters, and the functions and views that decide who sees what.
 
+mod chains;
 mod definition;
 mod replay;
+mod states;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +17,8 @@ use crate::source::hex_digest;
 use crate::unity::sql::Script;
 use crate::unity::{Id, Kind, MASK_PREFIX, Mask, Model};
 use definition::definition;
-use replay::{GENERATED, THEN, Written};
+use replay::{GENERATED, Written};
+use states::THEN;
 
 /// What stands for the definition of a mask function that no file creates.
 const ELSEWHERE: &str = "defined elsewhere";
@@ -26,8 +29,7 @@ pub struct Masking<'a>(FxHashMap<Id, Written<'a>>);
 
 impl<'a> Masking<'a> {
     pub fn of(scripts: &'a [Script], model: &Model) -> Self {
-        let in_model = |(name, written)| Some((model.find(&name)?, written));
-        let mut masking = Self(replay::by_name(scripts, model).into_iter().filter_map(in_model).collect());
+        let mut masking = Self(replay::by_securable(scripts, model));
         masking.find_deciding_definitions(model);
         masking
     }
@@ -53,16 +55,16 @@ impl<'a> Masking<'a> {
 
     /// By column.
     pub fn masks(&self, model: &Model, table: Id) -> BTreeMap<String, String> {
-        let by_hand = self.0.get(&table).map(|written| &written.masks);
+        let by_hand = self.0.get(&table).map(|written| &written.states);
         let mut masks = BTreeMap::new();
-        for (column, states) in by_hand.into_iter().flatten() {
-            masks.extend(states.in_words(None).map(|functions| (column.clone(), functions)));
+        for (slot, states) in by_hand.into_iter().flatten() {
+            masks.extend(slot.clone().zip(states.in_words(None)));
         }
         for column in model[table].pii_columns().iter().map(|column| column.to_lowercase()) {
             // With nobody cleared, no mask is generated.
             let is_absent = model.principals.pii_cleared.is_none()
                 || model.masks.get(&(table, column.clone())).is_some_and(|mask| mask.value == Mask::Absent);
-            let functions = match by_hand.and_then(|masks| masks.get(&column)) {
+            let functions = match by_hand.and_then(|states| states.get(&Some(column.clone()))) {
                 Some(states) => states.in_words(Some(GENERATED)),
                 None => (!is_absent).then(|| GENERATED.to_owned()),
             };
@@ -72,7 +74,7 @@ impl<'a> Masking<'a> {
     }
 
     pub fn row_filter(&self, table: Id) -> Option<String> {
-        self.0.get(&table)?.row_filter.in_words(None)
+        self.0.get(&table)?.states.get(&None)?.in_words(None)
     }
 
     pub fn moved_from(&self, table: Id) -> Option<String> {
