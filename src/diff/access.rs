@@ -191,6 +191,10 @@ fn of_securable(securable: Pair<&Securable>, context: &Context) -> Vec<Change> {
         "moved_from" => Risks::ACCESS.when(change.value.new.is_some()),
         _ if securable.zip().is_none() => Risks::NONE,
         "body" => Risks::ACCESS.when(change.value.old.is_some_and(|old| old != SAME_FOR_ALL)),
+        "may_keep" => {
+            let values = change.value.new.and_then(|values| values.as_str());
+            Risks::ACCESS.when(values.is_some_and(|values| is_data_or_storage || values.starts_with("owner ")))
+        }
         "read_only" => Risks::ACCESS.when(change.value.new.is_none()),
         // It excuses an external table or volume, as an exception would.
         "expires" => Risks::WIDER

@@ -10,6 +10,7 @@ mod kind;
 mod masks;
 mod model;
 mod object;
+mod possible;
 mod principals;
 pub mod privilege;
 pub mod quote;

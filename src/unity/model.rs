@@ -119,6 +119,11 @@ impl<'a> Model<'a> {
         self.objects.iter().enumerate().filter(|(id, _)| self.lineage(*id).all(|id| !self[id].dropped))
     }
 
+    /// Each securable with each owner that it may be left with.
+    pub fn owners(&self) -> impl Iterator<Item = (Id, &Spanned<String>)> {
+        self.objects().flat_map(|(id, object)| object.owners().map(move |owner| (id, owner)))
+    }
+
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (Id, &Object<'a>)> {
         self.objects().filter(move |(_, object)| object.kind == kind)
     }
@@ -137,8 +142,18 @@ impl<'a> Model<'a> {
         self.of_kind(Kind::Location).filter_map(|(id, object)| Some((&object.url.as_ref()?.value, id))).collect()
     }
 
+    /// The locations at each path that they may be left with. A path that may be replaced is looked up here, since its
+    /// location may have been moved along with it.
+    pub fn possible_locations(&self) -> Paths<'_> {
+        self.of_kind(Kind::Location).flat_map(|(id, object)| object.urls().map(move |url| (&url.value, id))).collect()
+    }
+
     pub fn credential_of(&self, location: Id) -> Option<Id> {
-        self.find(&Name::new(Kind::Credential, [self[location].credential.as_ref()?.as_str()]))
+        self.find_credential(self[location].credential.as_ref()?)
+    }
+
+    pub fn find_credential(&self, name: &str) -> Option<Id> {
+        self.find(&Name::new(Kind::Credential, [name]))
     }
 
     pub fn is_read_only(&self, location: Id) -> bool {
@@ -147,11 +162,14 @@ impl<'a> Model<'a> {
 
     /// External Delta tables that Databricks can write to, and so has to compact and clean.
     pub fn needing_maintenance(&self) -> Vec<Id> {
-        let locations = self.locations();
-        let writable = |url: &Spanned<Url>| !locations.above(url).is_some_and(|id| self.is_read_only(id));
-        let tables = self.of_kind(Kind::Table);
-        tables
-            .filter(|(_, table)| !table.foreign && table.url.as_ref().is_some_and(writable))
+        let (locations, possible_locations) = (self.locations(), self.possible_locations());
+        let is_writable = |url: &Url, among: &Paths| !among.above(url).is_some_and(|id| self.is_read_only(id));
+        let may_be_written = |table: &Object| {
+            table.url.iter().any(|url| is_writable(url, &locations))
+                || table.other_urls().any(|url| is_writable(url, &possible_locations))
+        };
+        self.of_kind(Kind::Table)
+            .filter(|(_, table)| !table.foreign && may_be_written(table))
             .map(|(id, _)| id)
             .collect()
     }

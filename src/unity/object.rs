@@ -1,7 +1,9 @@
 //! One securable, with its owner and grants.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
+use super::possible::Possible;
 use super::{Id, Kind, Url, privilege};
 use crate::source::{Span, Spanned};
 use crate::spec::governance as spec;
@@ -99,6 +101,8 @@ pub struct Object<'a> {
     pub url: Option<Spanned<Url>>,
     pub comment: Option<String>,
     pub credential: Option<Spanned<String>>,
+    /// What else it may be left with than `owner`, `url` and `credential`, which are the last in the order of the files.
+    pub possible: Possible,
     pub read_only: bool,
     /// Whether it is bound to workspaces, if that is known.
     pub bound: Option<bool>,
@@ -135,6 +139,7 @@ impl<'a> Object<'a> {
             url: None,
             comment: None,
             credential: None,
+            possible: Possible::default(),
             read_only: false,
             bound: None,
             personal_data: false,
@@ -147,6 +152,43 @@ impl<'a> Object<'a> {
             drops_by_hand: 0,
             drops_before_remade: 0,
         }
+    }
+
+    /// Another CREATE then does nothing, unless it says OR REPLACE.
+    pub(super) fn was_created_by_sql(&self) -> bool {
+        self.created.is_some() && self.origin != Origin::Spec
+    }
+
+    /// Its owner, and then each other that it may be left with.
+    pub fn owners(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.owner.iter().chain(self.other_owners())
+    }
+
+    pub fn other_owners(&self) -> impl Iterator<Item = &Spanned<String>> {
+        let mut seen = FxHashSet::default();
+        self.possible.owners.iter().filter(move |owner| !self.is_owned_by(owner) && seen.insert(owner.as_str()))
+    }
+
+    /// Its path, and then each other that it may be left with.
+    pub fn urls(&self) -> impl Iterator<Item = &Spanned<Url>> {
+        self.url.iter().chain(self.other_urls())
+    }
+
+    pub fn other_urls(&self) -> impl Iterator<Item = &Spanned<Url>> {
+        let mut seen = FxHashSet::default();
+        let urls = self.possible.storage.iter().filter_map(|storage| storage.url.as_ref());
+        urls.filter(move |url| self.url.as_ref() != Some(url) && seen.insert(url.written.as_str()))
+    }
+
+    /// Its path with its credential, and then each other pair that it may be left with.
+    pub fn storage(&self) -> impl Iterator<Item = (Option<&Spanned<Url>>, Option<&Spanned<String>>)> {
+        let last = (self.url.as_ref(), self.credential.as_ref());
+        // A file that sorts before the CREATE knows only the part that it sets.
+        let all = self.possible.storage.iter();
+        let pairs = all.map(move |storage| (storage.url.as_ref().or(last.0), storage.credential.as_ref().or(last.1)));
+        let mut seen = FxHashSet::default();
+        let others = pairs.filter(move |pair| *pair != last && seen.insert((pair.0.map(|url| &url.written), pair.1)));
+        std::iter::once(last).chain(others)
     }
 
     pub fn is_owned_by(&self, principal: &str) -> bool {
@@ -171,13 +213,18 @@ impl<'a> Object<'a> {
     }
 
     pub fn controllers(&self) -> impl Iterator<Item = Controller<'_>> {
-        let owner = self.owner.iter().map(|owner| Controller { name: owner, span: &owner.span, verb: "owns" });
+        let owner = self.owners().map(|owner| Controller { name: owner, span: &owner.span, verb: "owns" });
         let managers = self.grantees(|grant| grant.privilege.value == privilege::MANAGE);
         owner.chain(managers.map(|(name, grant)| Controller { name, span: &grant.privilege.span, verb: "manages" }))
     }
 
+    /// Whether a path of its own is managed storage.
+    pub fn is_container(&self) -> bool {
+        matches!(self.kind, Kind::Metastore | Kind::Catalog | Kind::Schema)
+    }
+
     pub fn managed_storage(&self) -> Option<&Spanned<Url>> {
-        if matches!(self.kind, Kind::Metastore | Kind::Catalog | Kind::Schema) { self.url.as_ref() } else { None }
+        if self.is_container() { self.url.as_ref() } else { None }
     }
 
     pub fn external_path(&self) -> Option<&Spanned<Url>> {

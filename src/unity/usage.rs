@@ -30,6 +30,8 @@ struct Claim<'m> {
     span: &'m Span,
     /// `None` for ownership.
     privilege: Option<&'m str>,
+    /// It is an ownership that a later statement may take away.
+    is_in_doubt: bool,
 }
 
 impl Model<'_> {
@@ -38,7 +40,7 @@ impl Model<'_> {
         let narrowed = self.users_of_single_schemas();
         let (mut gaps, mut seen) = (Vec::new(), FxHashSet::default());
         for (id, object) in self.objects().filter(|(_, o)| o.kind == Kind::Catalog || o.kind.depth() > 1) {
-            for Claim { principal, span, privilege: held } in self.claims(object, through) {
+            for Claim { principal, span, privilege: held, is_in_doubt } in self.claims(object, through) {
                 // MANAGE needs no USE privilege on the securable that it is granted on, only on those above.
                 let levels = self.lineage(id).skip(usize::from(held == Some(MANAGE)));
                 let needs = levels.filter_map(|id| Some((id, privilege::to_use(self[id].kind)?)));
@@ -46,6 +48,11 @@ impl Model<'_> {
                     && held.is_some_and(is_used_inside_schemas)
                     && !narrowed.contains(&(id, principal));
                 let needs = needs.chain(needs_all_schemas.then_some((id, USE_SCHEMA)));
+                // What may leave it this securable may leave it those above too.
+                let may_own = |container: Id| {
+                    container == id || self[container].other_owners().any(|owner| owner.value == principal)
+                };
+                let needs = needs.filter(|&(container, _)| !(is_in_doubt && may_own(container)));
                 for (container, privilege) in needs.filter(|&need| seen.insert((principal, need))) {
                     let identities = match through {
                         Through::OwnName => vec![principal],
@@ -81,14 +88,16 @@ impl Model<'_> {
                 let held = grant.privilege.as_str();
                 let is_real = privilege::exists(held, object.kind) || privilege::may_be_new(held);
                 if is_real && privilege::needs_use(held) {
-                    claims.push(Claim { principal, span: &grant.grantee, privilege: Some(held) });
+                    claims.push(Claim { principal, span: &grant.grantee, privilege: Some(held), is_in_doubt: false });
                 }
             }
         }
         // Other owners are reported and must be replaced, so their missing USE privileges do not matter.
         let may_own = |name: &str| self.principals.is_deployer(name) || self.principals.class(name) == Class::Group;
-        let owner = object.owner.iter().filter(|owner| through == Through::OwnName || may_own(owner));
-        claims.extend(owner.map(|owner| Claim { principal: owner, span: &owner.span, privilege: None }));
+        for owner in object.owners().filter(|owner| through == Through::OwnName || may_own(owner)) {
+            let is_in_doubt = !object.is_owned_by(owner);
+            claims.push(Claim { principal: owner, span: &owner.span, privilege: None, is_in_doubt });
+        }
         claims
     }
 }

@@ -1,6 +1,6 @@
 //! The access of each target, taken from its model of Unity Catalog and from what that model leaves out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
@@ -176,7 +176,20 @@ impl<'r> Reader<'r> {
             values.extend(masking.moved_from(id).map(|name| ("moved_from".into(), name.into())));
             values.extend(masking.body(self.project, model, id).map(|digests| ("body".into(), digests.into())));
         }
+        securable.fields.values.extend(self.may_keep(object).map(|values| ("may_keep".into(), values.into())));
         securable
+    }
+
+    /// The owners, paths and credentials that hand-written SQL replaces, but is not sure to.
+    fn may_keep(&self, object: &Object) -> Option<String> {
+        let owners = object.other_owners().map(|owner| (&owner.span, format!("owner {owner}")));
+        let urls = object.other_urls().map(|url| (&url.span, format!("url {url}")));
+        let names =
+            object.storage().filter_map(|(_, name)| name).filter(|name| object.credential.as_ref() != Some(name));
+        let credentials = names.map(|name| (&name.span, format!("credential {}", name.to_lowercase())));
+        let in_scope = owners.chain(urls).chain(credentials).filter(|(span, _)| self.is_in_scope(span));
+        let all = BTreeSet::from_iter(in_scope.map(|(_, words)| words));
+        (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
     }
 }
 

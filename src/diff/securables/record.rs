@@ -10,8 +10,8 @@ use crate::diff::{Place, Workspaces};
 use crate::unity::{Id, Model};
 
 /// The fields that decide what a securable reaches. A snapshot holds only these, and how long it is excused for.
-pub const REACH: [&str; 8] =
-    ["url", "credential", "read_only", "identity", "managed_identity", "row_filter", "body", "moved_from"];
+pub const REACH: [&str; 9] =
+    ["url", "credential", "read_only", "identity", "managed_identity", "row_filter", "body", "moved_from", "may_keep"];
 
 /// The `body` of a view that does not ask who the user is.
 pub const SAME_FOR_ALL: &str = "the same for everybody";

@@ -3,7 +3,8 @@
 use super::judge::Judge;
 use crate::finding::Rule;
 use crate::rules::{Definition, Hook};
-use crate::unity::{Id, Kind, Origin, is_placeholder};
+use crate::source::Spanned;
+use crate::unity::{Id, Kind, Origin, Url, is_placeholder};
 
 pub const RULE: Definition = Definition {
     summary: "A credential's declared scope is one container or bucket, and its locations lie below that.",
@@ -17,7 +18,11 @@ fn check(judge: &mut Judge) {
     for (id, object) in judge.model.defined_storage() {
         match object.kind {
             Kind::StorageCredential => check_credential(judge, id),
-            Kind::Location => check_location(judge, id),
+            Kind::Location => {
+                for (url, credential) in object.storage().filter_map(|(url, credential)| url.zip(credential)) {
+                    check_location(judge, id, url, credential);
+                }
+            }
             _ => {}
         }
     }
@@ -38,11 +43,10 @@ fn check_credential(judge: &mut Judge, id: Id) {
     judge.report(finding.help("give the one container or bucket that its identity can reach"));
 }
 
-fn check_location(judge: &mut Judge, id: Id) {
+fn check_location(judge: &mut Judge, id: Id, url: &Spanned<Url>, credential_name: &Spanned<String>) {
     let (model, rule) = (judge.model, Rule::CredentialScope);
     let location = &model[id];
-    let (Some(url), Some(credential_name)) = (&location.url, &location.credential) else { return };
-    let credential = model.credential_of(id).map(|id| &model[id]);
+    let credential = model.find_credential(credential_name).map(|id| &model[id]);
     let Some(scope) = credential.and_then(|credential| credential.url.as_ref()) else {
         // In the spec, a credential that is missing or has no scope has a finding of its own.
         if location.origin != Origin::Spec && credential.is_none_or(|credential| credential.origin != Origin::Spec) {

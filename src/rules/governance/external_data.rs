@@ -16,9 +16,9 @@ pub const RULE: Definition = Definition {
 
 fn check(judge: &mut Judge) {
     let (model, rule) = (judge.model, Rule::ExternalData);
-    let locations = model.locations();
-    for (id, object) in model.objects() {
-        let Some(url) = object.external_path() else { continue };
+    let (locations, possible_locations) = (model.locations(), model.possible_locations());
+    for (id, object) in model.objects().filter(|(_, object)| object.kind.is_data()) {
+        let Some(url) = object.urls().next() else { continue };
         check_layer(judge, id, &url.span);
         let (reason, expires) = match object.declared {
             Declared::Table(table) => (&table.reason, &table.expires),
@@ -41,7 +41,9 @@ fn check(judge: &mut Judge) {
                 judge.report(finding.about("reason").help(help));
             }
         }
-        if locations.above(url).is_none() && !model.is_on_wrong_cloud(url) {
+        let last = object.url.iter().filter(|url| locations.above(url).is_none());
+        let others = object.other_urls().filter(|url| possible_locations.above(url).is_none());
+        for url in last.chain(others).filter(|url| !model.is_on_wrong_cloud(url)) {
             let finding = judge.finding(rule, id, &url.span, format!("{name} lies in no external location"));
             judge.report(finding.about("location").help("declare one above it, under `storage.locations`"));
         }
@@ -49,12 +51,10 @@ fn check(judge: &mut Judge) {
 }
 
 fn check_layer(judge: &mut Judge, id: Id, span: &Span) {
-    let name = judge.model.name(id);
+    let says_bronze = |part: &String| part.split(|c: char| !c.is_alphabetic()).any(|word| word == "bronze");
+    let mut names = [judge.model.name(id)].into_iter().chain(judge.model[id].possible.names.iter().cloned());
+    let Some(name) = names.find(|name| !name.parts[..2].iter().any(says_bronze)) else { return };
     let (catalog, schema) = (&name.parts[0], &name.parts[1]);
-    let says_bronze = |part: &str| part.split(|c: char| !c.is_alphabetic()).any(|word| word == "bronze");
-    if says_bronze(catalog) || says_bronze(schema) {
-        return;
-    }
     if judge.case.root.is_some() && is_placeholder(catalog) {
         judge.placeholder(Rule::ExternalData, id, span, catalog);
     } else if is_unknown_part(schema) {

@@ -59,7 +59,7 @@ impl<'a> Judge<'a> {
     pub fn with_privileges(&self, mut finding: Finding, id: Id, principal: &str) -> Finding {
         let object = &self.model[id];
         let granted = object.grants.get(principal).into_iter().flatten().map(|grant| grant.privilege.as_str());
-        let held = granted.chain(object.is_owned_by(principal).then_some("OWNER"));
+        let held = granted.chain(object.owners().any(|owner| owner.value == principal).then_some("OWNER"));
         finding.extent = held.map(|privilege| crate::finding::Extent::Value(privilege.into())).collect();
         finding
     }

@@ -18,15 +18,19 @@ const LONGEST_PATH: usize = 150;
 
 fn check(judge: &mut Judge) {
     let model = judge.model;
-    let locations = model.locations();
-    for (id, object) in model.objects() {
-        match (object.kind, &object.url) {
-            (Kind::Catalog, None) => check_catalog_without_path(judge, id),
-            (Kind::Catalog | Kind::Schema, Some(url)) => {
-                check_place(judge, id, url, &locations);
-                check_length(judge, id, url);
-            }
-            _ => {}
+    let (locations, possible_locations) = (model.locations(), model.possible_locations());
+    for (id, object) in model.objects().filter(|(_, object)| matches!(object.kind, Kind::Catalog | Kind::Schema)) {
+        if object.kind == Kind::Catalog && object.url.is_none() {
+            check_catalog_without_path(judge, id);
+        }
+        for url in object.urls() {
+            check_place(
+                judge,
+                id,
+                url,
+                if object.url.as_ref() == Some(url) { &locations } else { &possible_locations },
+            );
+            check_length(judge, id, url);
         }
     }
 }

@@ -45,7 +45,7 @@ fn file_access(judge: &mut Judge) {
                 let finding = judge.finding(rule, id, span, message).about(name).about(storage.kind.keyword());
                 judge.report(finding.help("grant on the tables instead"));
             } else if storage.kind == Kind::Location
-                && storage.url.as_ref().is_none_or(|url| is_placeholder(&url.written))
+                && (storage.url.is_none() || storage.urls().any(|url| is_placeholder(&url.written)))
             {
                 judge.cannot_tell(rule, id, span, &storage.name, &format!("the path of {storage_name} is not known"));
             }
@@ -57,17 +57,14 @@ fn file_access(judge: &mut Judge) {
 fn protected_by_storage(model: &Model) -> FxHashMap<Id, String> {
     let mut paths = Paths::default();
     for (id, object) in model.objects() {
-        if let Some(url) = object.managed_storage() {
-            paths.insert(url, id);
-        } else if let Some(url) = object.external_path()
-            && model.lineage(id).any(|id| model[id].personal_data)
-        {
-            paths.insert(url, id);
+        if object.is_container() || object.kind.is_data() && model.lineage(id).any(|id| model[id].personal_data) {
+            object.urls().for_each(|url| paths.insert(url, id));
         }
     }
     let mut protected = FxHashMap::default();
-    for (id, storage) in model.objects().filter(|(_, object)| object.kind.is_storage()) {
-        let content = match (storage.url.as_ref().and_then(|url| paths.overlapping(url)), storage.declared) {
+    let all_storage = model.objects().filter(|(_, object)| object.kind.is_storage());
+    for (id, (url, credential)) in all_storage.flat_map(|(id, object)| object.storage().map(move |pair| (id, pair))) {
+        let content = match (url.and_then(|url| paths.overlapping(url)), model[id].declared) {
             (Some(table), _) if model[table].kind.is_data() => format!("the personal data in {}", model.name(table)),
             (Some(container), _) => format!("the managed storage of {}", model.name(container)),
             (None, Declared::Location(location)) if location.purpose == Some(Purpose::ManagedStorage) => {
@@ -75,7 +72,7 @@ fn protected_by_storage(model: &Model) -> FxHashMap<Id, String> {
             }
             _ => continue,
         };
-        if let Some(credential) = model.credential_of(id) {
+        if let Some(credential) = credential.and_then(|name| model.find_credential(name)) {
             protected.entry(credential).or_insert_with(|| content.clone());
         }
         protected.insert(id, content);

@@ -18,8 +18,7 @@ pub const RULE: Definition = Definition {
 fn check(judge: &mut Judge) {
     let model = judge.model;
     let mut judged_groups = FxHashSet::default();
-    for (id, object) in model.objects() {
-        let Some(owner) = &object.owner else { continue };
+    for (id, owner) in model.owners() {
         if model.principals.class(owner) != Class::Group || !judged_groups.insert(owner.as_str()) {
             continue;
         }

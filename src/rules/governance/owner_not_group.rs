@@ -19,9 +19,8 @@ fn check(judge: &mut Judge) {
     let model = judge.model;
     // An inherited owner is written once, so it is one finding.
     let mut reported_places = FxHashSet::default();
-    for (id, object) in model.objects() {
-        let Some(owner) = &object.owner else { continue };
-        if model.principals.is_deployer(owner) || object.keeps_its_creator() {
+    for (id, owner) in model.owners() {
+        if model.principals.is_deployer(owner) || model[id].keeps_its_creator() {
             continue;
         }
         let class = match model.principals.class(owner) {

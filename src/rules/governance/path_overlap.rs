@@ -3,7 +3,8 @@
 use super::judge::Judge;
 use crate::finding::Rule;
 use crate::rules::{Definition, Hook};
-use crate::unity::{Kind, Object, Origin, Paths};
+use crate::source::Spanned;
+use crate::unity::{Id, Kind, Object, Origin, Paths, Url};
 
 pub const RULE: Definition = Definition {
     summary: "No two locations overlap; nor do tables and volumes, with each other or with managed storage.",
@@ -21,21 +22,35 @@ fn check(judge: &mut Judge) {
     let first = model.objects().filter(|(_, object)| goes_first(object));
     let rest = model.objects().filter(|(_, object)| !goes_first(object));
     for (id, object) in first.chain(rest) {
-        let Some(url) = &object.url else { continue };
-        let (overlapped, paths_of_its_kind) = match object.kind {
-            Kind::Location => (locations.overlapping(url), &mut locations),
-            kind if kind.is_data() => (external.overlapping(url).or_else(|| managed.overlapping(url)), &mut external),
-            _ if object.managed_storage().is_some() => (external.overlapping(url), &mut managed),
+        let overlapped = |url: &Url| match object.kind {
+            Kind::Location => locations.overlapping(url),
+            kind if kind.is_data() => external.overlapping(url).or_else(|| managed.overlapping(url)),
+            _ if object.is_container() => external.overlapping(url),
+            _ => None,
+        };
+        for url in object.urls() {
+            if let Some(other) = overlapped(url) {
+                report(judge, id, url, other);
+            }
+        }
+        // Its own paths are added only now, since it has one of them at a time.
+        let paths_of_its_kind = match object.kind {
+            Kind::Location => &mut locations,
+            kind if kind.is_data() => &mut external,
+            _ if object.is_container() => &mut managed,
             _ => continue,
         };
-        paths_of_its_kind.insert(url, id);
-        let Some(other) = overlapped else { continue };
-        let part = if model[other].managed_storage().is_some() { "the managed storage of " } else { "" };
-        let message = format!("the path of {} overlaps {part}{}", model.name(id), model.name(other));
-        let mut finding = judge.finding(Rule::PathOverlap, id, &url.span, message).about(model.name(other).dotted());
-        if let Some(other_url) = &model[other].url {
-            finding = finding.related(&other_url.span, "the other path");
-        }
-        judge.report(finding.help("give each a folder of its own"));
+        object.urls().for_each(|url| paths_of_its_kind.insert(url, id));
     }
+}
+
+fn report(judge: &mut Judge, id: Id, url: &Spanned<Url>, other: Id) {
+    let model = judge.model;
+    let part = if model[other].is_container() { "the managed storage of " } else { "" };
+    let message = format!("the path of {} overlaps {part}{}", model.name(id), model.name(other));
+    let mut finding = judge.finding(Rule::PathOverlap, id, &url.span, message).about(model.name(other).dotted());
+    if let Some(other_url) = model[other].urls().find(|other_url| other_url.covers(url) || url.covers(other_url)) {
+        finding = finding.related(&other_url.span, "the other path");
+    }
+    judge.report(finding.help("give each a folder of its own"));
 }

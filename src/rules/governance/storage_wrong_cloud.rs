@@ -14,8 +14,7 @@ pub const RULE: Definition = Definition {
 
 fn check(judge: &mut Judge) {
     let (model, rule) = (judge.model, Rule::StorageWrongCloud);
-    for (id, object) in model.objects() {
-        let Some(url) = &object.url else { continue };
+    for (id, url) in model.objects().flat_map(|(id, object)| object.urls().map(move |url| (id, url))) {
         if url.is_dbfs() {
             let finding = judge.finding(rule, id, &url.span, format!("`{url}` is a DBFS path, outside Unity Catalog"));
             judge.report(finding.about(&url.written).help("give a path in cloud storage, inside an external location"));

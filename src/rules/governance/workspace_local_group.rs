@@ -20,7 +20,7 @@ fn check(judge: &mut Judge) {
     let mut reported_places = FxHashSet::default();
     for (id, object) in model.objects() {
         let grantees = object.grantees(Grant::is_written).map(|(name, grant)| (name, &grant.grantee));
-        let owner = object.owner.iter().map(|owner| (owner.as_str(), &owner.span));
+        let owner = object.owners().map(|owner| (owner.as_str(), &owner.span));
         for (name, span) in grantees.chain(owner) {
             if model.principals.class(name) == Class::LocalGroup && reported_places.insert(span) {
                 let message = format!("`{name}` is a workspace's own group, which Unity Catalog does not accept");

@@ -82,7 +82,7 @@ fn check_grants(judge: &mut Judge) {
         let severity = if is_grave { Severity::Error } else { Severity::Warning };
         let is_broad = |grant: &Grant| grant.is_written() && PRIVILEGES.contains(&grant.privilege.as_str());
         let grants = object.grantees(is_broad).map(|(name, grant)| (name, &grant.grantee, grant.privilege.as_str()));
-        let owner = object.owner.iter().map(|owner| (owner.as_str(), &owner.span, "ownership"));
+        let owner = object.owners().map(|owner| (owner.as_str(), &owner.span, "ownership"));
         for (name, span, access) in owner.chain(grants).filter(|(name, ..)| is_everybody(name)) {
             let message = format!(
                 "everybody (`{name}`) has {access} {} {}",

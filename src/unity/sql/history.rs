@@ -4,9 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Action, Author, Script, Statement};
+use super::{Action, Script, Statement};
 use crate::source::{Span, Spanned};
 use crate::unity::{Class, Grant, Id, Mask, Model, Origin, Reason};
 
@@ -71,6 +71,8 @@ pub struct History<'a> {
     last_makings: Vec<Option<usize>>,
     /// The positions of the files that have named each securable, or something in it.
     named_by: FxHashMap<Id, Vec<usize>>,
+    /// The securables with a CREATE that runs whenever its file does.
+    pub(super) surely_created: FxHashSet<Id>,
 }
 
 impl<'a> History<'a> {
@@ -79,7 +81,8 @@ impl<'a> History<'a> {
         scripts.sort_by(|a, b| a.0.cmp(&b.0));
         let paths = scripts.iter().map(|(_, script)| script.source.path.as_path());
         let last_makings = scripts.iter().map(|(_, script)| last_making(script)).collect();
-        Self { positions: paths.zip(0..).collect(), scripts, last_makings, named_by: FxHashMap::default() }
+        let (named_by, surely_created) = Default::default();
+        Self { positions: paths.zip(0..).collect(), scripts, last_makings, named_by, surely_created }
     }
 
     /// Each in turn is to have its statements passed to [`Self::run`].
@@ -98,7 +101,7 @@ impl<'a> History<'a> {
             return;
         }
         let (grants, masks) = (self.standing_grants(model, id, statement), self.standing_masks(model, id, statement));
-        model.run(statement, Author::Person);
+        self.run_and_keep_possible(model, id, statement);
         grants.into_iter().for_each(|(grantee, grant)| model[id].keep_grant(grantee, grant));
         model.masks.extend(masks.into_iter().map(|(column, mask)| ((id, column), mask)));
         let position = self.position(&statement.span);
@@ -111,7 +114,7 @@ impl<'a> History<'a> {
     }
 
     /// `None` for a place outside the hand-written SQL: in the spec, a bundle or a generated file.
-    fn position(&self, span: &Span) -> Option<usize> {
+    pub(super) fn position(&self, span: &Span) -> Option<usize> {
         self.positions.get(span.source.path.as_path()).copied()
     }
 
@@ -141,6 +144,16 @@ impl<'a> History<'a> {
         statement.is_certain && !self.undoes(&statement.span) && self.comes_after(&statement.span, earlier)
     }
 
+    /// Whether the statement is sure to run after what is written at `earlier`, which is never so for the spec.
+    pub(super) fn may_replace(&self, statement: &Statement, earlier: &Span) -> bool {
+        self.position(earlier).is_some_and(|earlier| self.may_clear(statement, earlier))
+    }
+
+    pub(super) fn are_of_one_series(&self, one: &Span, other: &Span) -> bool {
+        let series = |span| self.position(span).map(|position| &self.scripts[position].0.series);
+        series(one) == series(other)
+    }
+
     /// A DROP that is not sure to follow all that has named its securable.
     fn is_doubtful_drop(&self, model: &Model, id: Id, statement: &Statement) -> bool {
         if !matches!(statement.actions[..], [Action::Drop]) || model[id].origin == Origin::Spec {
@@ -160,9 +173,10 @@ impl<'a> History<'a> {
             Action::Drop => self.only_takes_away(span),
             Action::Rename(_) => object.origin != Origin::Spec,
             // To hand something to a person is a fault wherever it stands.
-            Action::Owner(owner) if model.principals.class(owner) == Class::Group => {
-                object.owner.as_ref().is_some_and(|former| is_by_hand(&former.span) || self.is_in_teardown(span))
-            }
+            Action::Owner(owner) if model.principals.class(owner) == Class::Group => match &object.owner {
+                Some(former) => is_by_hand(&former.span) || self.is_in_teardown(span),
+                None => object.created.as_ref().is_some_and(|created| !self.undoes(created)),
+            },
             Action::Url(_) => object.url.as_ref().is_some_and(|former| is_by_hand(&former.span)),
             Action::Credential(_) => object.credential.as_ref().is_some_and(|former| is_by_hand(&former.span)),
             _ => false,
@@ -172,10 +186,7 @@ impl<'a> History<'a> {
 
     /// The grants that a REVOKE may not clear, each with its grantee.
     fn standing_grants(&self, model: &Model, id: Id, statement: &Statement) -> Vec<(String, Grant)> {
-        let stands = |grant: &&Grant| {
-            let earlier = self.position(&grant.grantee);
-            grant.reason == Reason::Stated && !earlier.is_some_and(|earlier| self.may_clear(statement, earlier))
-        };
+        let stands = |grant: &&Grant| grant.reason == Reason::Stated && !self.may_replace(statement, &grant.grantee);
         let mut standing = Vec::new();
         for action in &statement.actions {
             let Action::Revoke { grantee, .. } = action else { continue };

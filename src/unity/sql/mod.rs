@@ -14,6 +14,7 @@ mod parser;
 mod phrases;
 mod python;
 mod reader;
+mod replacing;
 mod run;
 
 use std::sync::Arc;

@@ -20,7 +20,7 @@ impl Model<'_> {
         let declared = self[id].origin == Origin::Spec;
         for action in actions {
             match action {
-                Action::Create { replace: false } if self[id].created.is_some() && !declared => return,
+                Action::Create { replace: false } if self[id].was_created_by_sql() => return,
                 Action::Create { .. } => {
                     if author == Author::Person && self.settings.is_some() && is_generated_mask(target) {
                         self.redefined_masks.push((id, span.clone()));

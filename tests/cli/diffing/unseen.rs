@@ -301,6 +301,31 @@ fn a_table_that_is_made_anew_may_lose_the_masks_of_a_file_that_only_sorts_later(
 }
 
 #[test]
+fn an_owner_or_path_that_another_file_may_not_replace_shows_when_it_changes() {
+    let set = |owner: &str, folder: &str| {
+        format!("ALTER SCHEMA c.s OWNER TO {owner}; ALTER EXTERNAL LOCATION l SET URL 's3://b/{folder}';")
+    };
+    let edits = [["a.sql", "first", "others", "access", "others"], ["a.sql", "b/one", "b/all", "access", "s3://b/all"]];
+    try_edits(&[("a.sql", &set("first", "one")), ("b.sql", &set("second", "two"))], true, &edits);
+}
+
+#[test]
+fn renaming_a_table_again_and_again_does_not_cost_its_columns_each_time() {
+    let seconds = |column_count: usize, round_count: usize| {
+        let columns = Vec::from_iter((0..column_count).map(|at| format!("c{at} INT MASK c.f.hide"))).join(", ");
+        let there_and_back = "ALTER TABLE c.s.t RENAME TO u; ALTER TABLE c.s.u RENAME TO t;".repeat(round_count);
+        let sandbox = Sandbox::with(&[("own.sql", &format!("CREATE TABLE c.s.t ({columns}); {there_and_back}"))]);
+        let began = std::time::Instant::now();
+        sandbox.run("snapshot --accept --cloud aws").exits(0);
+        let elapsed = began.elapsed().as_secs_f64();
+        assert_eq!(sandbox.read("brickguard.snap").matches(": c.f.hide\n").count(), column_count);
+        elapsed
+    };
+    let (apart, together) = (seconds(3000, 1) + seconds(1, 1500), seconds(3000, 1500));
+    assert!(together < 1.0 + 10.0 * apart, "{together} s against {apart} s");
+}
+
+#[test]
 fn a_name_that_is_used_again_passes_on_no_mask_of_its_former_table() {
     let load = |table: &str, columns: &str| {
         format!("CREATE TABLE c.s.staged ({columns}); ALTER TABLE c.s.staged RENAME TO {table};")

@@ -43,8 +43,7 @@ fn a_revoke_in_a_branch_or_loop_clears_nothing_and_one_after_it_does() {
 
 #[test]
 fn what_undoes_a_migration_does_not_excuse_it() {
-    let owner = |name: &str| format!("ALTER SCHEMA shop.bronze OWNER TO `{name}`;");
-    let location = |change: &str| format!("ALTER EXTERNAL LOCATION drops SET {change};");
+    let owner = |name: &str| owner("SCHEMA shop.bronze", name);
     for (up, down) in [
         (owner("ana@example.com"), owner("platform")),
         (location("URL 's3://inbox/exchange/in'"), location("URL 's3://inbox/drops'")),
@@ -101,4 +100,130 @@ fn a_drop_that_only_undoes_a_migration_takes_no_mask_from_a_later_one() {
         assert_eq!(rules(&[("1.sql", &first), ("2.sql", table)]), [""; 0], "{dropped}");
         assert_eq!(rules(&[("1.sql", &(first + table))]), ["mask-bypass"], "{dropped}");
     }
+}
+
+fn owner(securable: &str, name: &str) -> String {
+    format!("ALTER {securable} OWNER TO `{name}`;")
+}
+
+fn location(change: &str) -> String {
+    format!("ALTER EXTERNAL LOCATION drops SET {change};")
+}
+
+/// `fault` alone breaks `rule`, and `mend` clears that only where it is sure to run later.
+#[track_caller]
+fn is_mended_only_for_sure(rule: &str, fault: &str, mend: &str) {
+    let (both, rule) = (format!("{fault}\n{mend}"), rule.to_owned());
+    for sure in [&[("own.sql", both.as_str())][..], &[("1.sql", fault), ("2.sql", mend)]] {
+        assert!(!rules(sure).contains(&rule), "{rule}: {sure:?}");
+    }
+    assert!(rules(&[("a.sql", fault), ("b.sql", mend)]).contains(&rule), "{rule}: {both}");
+    for block in [
+        "BEGIN IF x THEN SELECT 1; @ END IF; END;",
+        "{% for x in xs %} @ {% endfor %}",
+        "CREATE PROCEDURE shop.gold.p() AS BEGIN SELECT 1; @ END;",
+    ] {
+        let doubtful = format!("{fault}\n{}", block.replace('@', mend));
+        assert!(rules(&[("own.sql", &doubtful)]).contains(&rule), "{rule}: {doubtful}");
+    }
+}
+
+#[test]
+fn an_owner_is_replaced_only_by_what_is_sure_to_run_later() {
+    for (rule, securable, bad, good) in [
+        ("owner-not-group", "SCHEMA shop.bronze", "ana@example.com", "platform"),
+        ("unchecked", "SCHEMA shop.bronze", "${who}", "platform"),
+        ("owner-group-small", "SCHEMA shop.bronze", "solo", "platform"),
+        ("workspace-local-group", "SCHEMA shop.bronze", "admins", "platform"),
+        ("broad-access", "SCHEMA shop.bronze", "account users", "platform"),
+        ("usage-missing", "SCHEMA shop.bronze", "privacy_2", "platform"),
+        ("owner-wider-than-pii", "SCHEMA shop.gold", "sales-team", "platform"),
+        ("mask-bypass", "EXTERNAL LOCATION managed", "sales-team", "platform"),
+    ] {
+        is_mended_only_for_sure(rule, &owner(securable, bad), &owner(securable, good));
+    }
+    let (bad, good) = (owner("SCHEMA shop.bronze", "ana@example.com"), owner("SCHEMA shop.bronze", "platform"));
+    let function = format!("spark.sql('{bad}')\ndef mend():\n    spark.sql('{good}')\n");
+    assert_eq!(rules(&[("own.py", &function)]), ["owner-not-group"]);
+    // A mend in its own file does not speak for another file, and a sure one clears all that it follows.
+    assert_eq!(rules(&[("a.sql", &bad), ("b.sql", &format!("{bad}{good}"))]), ["owner-not-group"]);
+    assert_eq!(rules(&[("1.sql", &bad), ("2_a.sql", &bad), ("2_b.sql", &good)]), ["owner-not-group"]);
+    let in_branch = format!("{{% if x %}} {good} {{% endif %}}");
+    assert_eq!(rules(&[("1.sql", &bad), ("2_a.sql", &in_branch), ("2_b.sql", &good)]), [""; 0]);
+    // The generated SQL would bring the spec's owner back.
+    let spec = ESTATE.replace("      bronze:\n", "      bronze:\n        owner: ana@example.com\n");
+    let sandbox = Sandbox::with(&[("brickguard.yml", &spec), ("own.sql", &good)]);
+    assert!(sandbox.check("--today 2030-01-01").rules().contains(&"owner-not-group".into()));
+}
+
+#[test]
+fn any_file_that_undoes_nothing_may_give_the_first_owner() {
+    let (create, good) = ("CREATE SCHEMA shop.more;", owner("SCHEMA shop.more", "platform"));
+    for name in ["all_owners.sql", "owners.sql"] {
+        assert_eq!(rules(&[("create.sql", create), (name, &good)]), [""; 0], "{name}");
+    }
+    assert_eq!(rules(&[("own.sql", &format!("{create} {{% if x %}} {good} {{% endif %}}"))]), [""; 0]);
+    assert_eq!(rules(&[("create.sql", create), ("rollback.sql", &good)]), ["owner-missing"]);
+    assert_eq!(rules(&[("rollback.sql", &format!("{create}{good}"))]), [""; 0]);
+}
+
+#[test]
+fn a_path_or_credential_is_replaced_only_by_what_is_sure_to_run_later() {
+    let home = location("URL 's3://inbox/drops'");
+    for (rule, bad) in [
+        ("storage-wrong-cloud", "gs://inbox/x"),
+        ("credential-scope", "s3://lake/x"),
+        ("path-overlap", "s3://inbox/exchange/in"),
+    ] {
+        is_mended_only_for_sure(rule, &location(&format!("URL '{bad}'")), &home);
+    }
+    let (lake, inbox) = (location("STORAGE CREDENTIAL lake_role"), location("STORAGE CREDENTIAL inbox_role"));
+    is_mended_only_for_sure("credential-scope", &lake, &inbox);
+    is_mended_only_for_sure("credential-scope", &location("URL 's3://lake/x'"), &lake);
+    is_mended_only_for_sure("mask-bypass", &location("URL 's3://lake/managed/shop/x'"), &home);
+    let managed = |url: &str| format!("ALTER SCHEMA shop.bronze SET MANAGED LOCATION '{url}';");
+    is_mended_only_for_sure("managed-location", &managed("s3://other/x"), &managed("s3://lake/managed/x"));
+    let moved = |url: &str| format!("ALTER TABLE shop.bronze.clicks SET LOCATION '{url}';");
+    is_mended_only_for_sure("external-data", &moved("s3://other/x"), &moved("s3://inbox/exchange/x"));
+    let table = "CREATE TABLE shop.bronze.t LOCATION 's3://inbox/exchange/t';";
+    for mend in [
+        "ALTER TABLE shop.bronze.t SET LOCATION 's3://inbox/drops/t';",
+        "CREATE OR REPLACE TABLE shop.bronze.t USING CSV LOCATION 's3://inbox/exchange/t';",
+    ] {
+        is_mended_only_for_sure("external-maintenance", table, mend);
+    }
+}
+
+#[test]
+fn a_path_is_judged_with_the_credential_that_is_set_beside_it() {
+    let to = |bucket: &str| {
+        format!(
+            "ALTER EXTERNAL LOCATION exchange SET URL 's3://{bucket}/x';
+             ALTER EXTERNAL LOCATION exchange SET STORAGE CREDENTIAL {bucket}_role;"
+        )
+    };
+    let branches = format!("{{% if x %}} {} {{% else %}} {} {{% endif %}}", to("lake"), to("inbox"));
+    for files in [&[("own.sql", branches.as_str())][..], &[("a.sql", &to("lake")), ("b.sql", &to("inbox"))]] {
+        assert!(!rules(files).contains(&"credential-scope".into()), "{files:?}");
+    }
+}
+
+#[test]
+fn a_create_hides_another_only_if_it_is_sure_to_run_first() {
+    let create = |url: &str| format!("CREATE SCHEMA IF NOT EXISTS shop.more MANAGED LOCATION '{url}';");
+    let (good, bad) = (create("s3://lake/managed/more") + &owner("SCHEMA shop.more", "platform"), create("gs://x/y"));
+    assert_eq!(rules(&[("1.sql", &good), ("2.sql", &bad)]), [""; 0]);
+    assert_eq!(rules(&[("a.sql", &good), ("b.sql", &good)]), [""; 0]);
+    assert_eq!(rules(&[("a.sql", &good), ("b.sql", &bad)]), ["storage-wrong-cloud"]);
+    let branches = format!("{{% if x %}} {good} {{% else %}} {bad} {{% endif %}}");
+    assert_eq!(rules(&[("own.sql", &branches)]), ["storage-wrong-cloud"]);
+}
+
+#[test]
+fn a_rename_clears_a_finding_only_if_it_is_sure_to_run_later() {
+    let external = "CREATE TABLE shop.gold.t LOCATION 's3://inbox/drops/t';";
+    is_mended_only_for_sure("external-data", external, "ALTER TABLE shop.gold.t RENAME TO shop.bronze.t;");
+    let create = |table: &str, name: &str| format!("CREATE TABLE {table}; {}", owner(&format!("TABLE {table}"), name));
+    let swap = create("shop.gold.n", "platform") + "DROP TABLE shop.gold.t; ALTER TABLE shop.gold.n RENAME TO t;";
+    is_mended_only_for_sure("owner-not-group", &create("shop.gold.t", "ana@example.com"), &swap);
 }
