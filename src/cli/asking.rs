@@ -22,7 +22,7 @@ use crate::{check, export};
 pub struct QuestionArgs {
     /// Files, directories or a workspace's export [default: the working directory]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Only this bundle target or environment [default: every one]
     #[arg(short, long)]
     target: Option<String>,

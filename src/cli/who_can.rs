@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Outcome;
 use super::asking::{Loaded, QuestionArgs};
 use crate::answers::rows;
-use crate::unity::privilege;
+use crate::unity::{Kind, privilege};
 
 /// Show who holds a privilege in effect, and through what
 #[derive(clap::Args)]
@@ -22,6 +22,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
+    // Written as in SQL, the second word of a privilege is taken for the object, and the object for a path.
+    let both_words = privilege::normalize(&format!("{} {}", args.privilege, args.object));
+    let is_split = Kind::KEYWORDS.iter().any(|&(_, kind)| privilege::exists(&both_words, kind))
+        && args.question.paths.first().is_some_and(|path| !path.exists());
+    ensure!(!is_split, "write the privilege as one word: {}", both_words.replace(' ', "_"));
     if matches!(privilege::normalize(&args.privilege).as_str(), "USE" | "CAN USE") {
         ensure!(args.workspace.is_none(), "--workspace goes with a privilege of Unity Catalog");
         return args.question.answer(|Loaded { repository, .. }| rows::who_can_use(&repository.projects, &args.object));

@@ -159,7 +159,7 @@ fn suggestion(near: Option<&str>) -> String {
 /// Who can use a privilege on a securable of Unity Catalog; with `workspace`, from that workspace.
 pub fn who_can(projects: &[Project], privilege: &str, name: &str, workspace: Option<&str>) -> Result<Table> {
     let question = Question::new(privilege, name)?;
-    let (mut answer, mut is_found, mut near) = (Answer::default(), false, None);
+    let (mut answer, mut is_found, mut near) = (Answer::default(), false, Vec::new());
     let mut is_granted = question.is_known_privilege();
     for project in projects {
         Estate::each(project, |mut estate| {
@@ -175,7 +175,7 @@ pub fn who_can(projects: &[Project], privilege: &str, name: &str, workspace: Opt
                     answer.notes.push(format!("no file names `{name}`{within}, so this is what it would inherit"));
                     vec![id]
                 }
-                Found::Missing(other) => return near = near.take().or(other),
+                Found::Missing(other) => return near.extend(other),
             };
             is_found = true;
             is_granted = is_granted
@@ -186,7 +186,9 @@ pub fn who_can(projects: &[Project], privilege: &str, name: &str, workspace: Opt
             answer.notes.extend(estate.gaps().take(NAMED_IN_A_NOTE));
         });
     }
-    ensure!(is_found, "no file names `{name}`{}", suggestion(near.as_deref()));
+    // Each environment offers its own nearest name.
+    let nearest_of_all = || near.iter().min_by_key(|near| strsim::osa_distance(&name.to_lowercase(), near));
+    ensure!(is_found, "no file names `{name}`{}", suggestion(nearest_of_all().map(String::as_str)));
     ensure!(is_granted, "`{}` is no privilege that brickguard knows, and no file grants it", question.privilege);
     Ok(answer.into_table())
 }

@@ -106,6 +106,15 @@ fn a_grant_that_lacks_use_is_a_note_and_so_is_one_whose_name_is_not_known() {
     sandbox.run("who-can SELECT other.s.orders").exits(2).says("no file names");
     sandbox.run("who-can SELCT c.s.orders").exits(2).says("did you mean `SELECT`?");
     sandbox.run("who-can DANCE c.s.orders").exits(2).says("no privilege");
+    sandbox.run("who-can use catalog c").exits(2).says("as one word: USE_CATALOG");
+}
+
+#[test]
+fn a_misspelt_name_gets_the_nearest_of_all_environments() {
+    let spec =
+        "version: 1\ncloud: aws\nenvironments: {dev: {}, prod: {}}\ncatalogs:\n  sales_${env}: {owner: owners}\n";
+    let sandbox = Sandbox::with(&[("brickguard.yml", spec)]);
+    sandbox.run("who-can BROWSE sales_prd").exits(2).says("did you mean `sales_prod`?");
 }
 
 #[test]
