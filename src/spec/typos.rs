@@ -7,7 +7,7 @@ use crate::source::Spanned;
 pub fn find(spec: &Spec) -> Vec<Finding> {
     let each = spec.environments.iter().map(|environment| (environment, &environment.settings));
     let slips = each.flat_map(|(environment, settings)| {
-        groups(settings).chain(personas(settings)).map(|finding| finding.target(Some(&environment.name)))
+        undeclared_principals(settings).chain(personas(settings)).map(|finding| finding.target(Some(&environment.name)))
     });
     slips.collect()
 }
@@ -31,7 +31,7 @@ fn slip<'a>(
     Some(finding.severity(Severity::Warning).help(Help::respell(name, near)))
 }
 
-/// Every place that names a principal.
+/// Every place that may name a group or a service principal.
 fn principals(settings: &Settings) -> Vec<&Spanned<String>> {
     let mut named = Vec::new();
     for catalog in settings.catalogs.values() {
@@ -48,21 +48,24 @@ fn principals(settings: &Settings) -> Vec<&Spanned<String>> {
     named.extend(storage.locations.values().flat_map(|location| location.grants.keys().chain(&location.owner)));
     named.extend(governance.metastore_grants.keys().chain(&governance.storage_admins).chain(&governance.pii_cleared));
     named.extend(&governance.deployer);
-    named.extend(settings.personas.values().flat_map(|persona| &persona.groups));
-    named.extend(settings.warehouses.values().flat_map(|warehouse| &warehouse.groups));
     named.extend(settings.principals.groups.values().flat_map(|group| group.members.iter().flatten()));
     named
 }
 
-fn groups(settings: &Settings) -> impl Iterator<Item = Finding> {
+fn undeclared_principals(settings: &Settings) -> impl Iterator<Item = Finding> {
     const BUILT_IN: [&str; 3] = ["users", "admins", "account users"];
     let (declared, mut seen) = (&settings.principals, rustc_hash::FxHashSet::default());
-    principals(settings)
-        .into_iter()
-        .filter(|name| !declared.groups.contains_key(*name) && !declared.service_principals.contains_key(*name))
-        .filter(|name| !BUILT_IN.contains(&name.as_str()))
-        .filter(move |name| seen.insert(name.as_str()))
-        .filter_map(|name| slip(name, declared.groups.keys(), "is not under `principals`"))
+    let only_groups = (settings.personas.values().flat_map(|persona| &persona.groups))
+        .chain(settings.warehouses.values().flat_map(|warehouse| &warehouse.groups));
+    (principals(settings).into_iter().map(|name| (name, Some(&declared.service_principals))))
+        .chain(only_groups.map(|name| (name, None)))
+        .filter(|(name, _)| !declared.groups.contains_key(*name) && !declared.service_principals.contains_key(*name))
+        .filter(|(name, _)| !BUILT_IN.contains(&name.as_str()))
+        .filter(move |(name, _)| seen.insert(name.as_str()))
+        .filter_map(|(name, service_principals)| {
+            let known = declared.groups.keys().chain(service_principals.into_iter().flat_map(|all| all.keys()));
+            slip(name, known, "is not under `principals`")
+        })
 }
 
 /// An environment's changes to a misspelt persona make a new one.

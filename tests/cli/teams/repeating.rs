@@ -244,6 +244,17 @@ fn a_near_miss_of_a_declared_group_is_reported_wherever_it_stands() {
 }
 
 #[test]
+fn a_near_miss_of_a_service_principal_is_reported_where_one_may_stand() {
+    let sandbox = platform();
+    let declared = "  service_principals:\n    deploy: {application_id: 11111111-1111-4111-8111-111111111111}\n";
+    sandbox.edit("brickguard.yml", "outputs:", &format!("{declared}outputs:"));
+    sandbox.edit("brickguard.yml", "[finance, ", "[deploys, ");
+    sandbox.check("--strict").exits(0);
+    sandbox.edit("brickguard.yml", "outputs:", "governance: {deployer: deplyo}\noutputs:");
+    sandbox.check("--strict").exits(1).says("did you mean `deploy`?");
+}
+
+#[test]
 fn two_clouds_may_use_one_name_and_one_cloud_may_not() {
     let environment = |name: &str, cloud: &str, workspace: u32| {
         let credential = match cloud {
