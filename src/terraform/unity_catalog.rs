@@ -104,10 +104,12 @@ pub fn grants(values: &Node) -> Node {
         body.insert(Entry::new("full_name", name.clone()));
     }
     let list = |items| Node::new(Value::List(items), values.span.clone());
-    if let Some(principal) = values.get("principal") {
+    if values.get("principal").or(values.get("privileges")).is_some() {
         let fields = values.entries().iter().filter(|entry| entry.key == "principal" || entry.key == "privileges");
         let grant = Node::new(Value::Map(fields.cloned().collect()), values.span.clone());
-        body.insert(Entry::new("principal", principal.clone()));
+        if let Some(principal) = values.get("principal") {
+            body.insert(Entry::new("principal", principal.clone()));
+        }
         body.insert(Entry::new("grants", list(vec![grant])));
     } else {
         body.insert(Entry::new("grants", values.get("grant").cloned().unwrap_or_else(|| list(Vec::new()))));

@@ -60,8 +60,24 @@ fn granted_name(body: &Node) -> Option<Name> {
     Some(Name::new(kind, parts))
 }
 
+/// A grant that lacks a required argument, which is usually misspelt, would otherwise pass as granting nothing.
+fn incomplete_grant(Resource { key, body, .. }: &Resource) -> Option<Finding> {
+    let grants = walk::items(body, "grants").iter().filter(|grant| grant.as_map().is_some());
+    let lacked = match body.get("full_name") {
+        None => "an argument that names its securable, such as `catalog`",
+        _ if grants.clone().any(|grant| grant.get("principal").is_none()) => "`principal`",
+        _ if grants.clone().any(|grant| grant.get("privileges").is_none()) => "`privileges`",
+        _ => return None,
+    };
+    let message = format!("this grant was not checked, because it lacks {lacked}");
+    Some(Finding::new(Rule::Unchecked, &key.span, message).subject(key.as_str()).help("run `terraform validate`"))
+}
+
 impl Model<'_> {
     pub(super) fn add_resource(&mut self, resource: &Resource, origin: Origin) {
+        if origin == Origin::Terraform && resource.kind == ResourceKind::Grants {
+            self.findings.extend(incomplete_grant(resource));
+        }
         let Some(name) = securable_name(resource) else { return };
         let id = self.mention(&name, &resource.key.span);
         if resource.kind != ResourceKind::Grants {

@@ -161,3 +161,16 @@ fn the_blocks_of_a_file_that_lack_an_owner_are_one_finding_for_each_kind() {
     assert_eq!(missing[1]["related"][0]["line"], 8);
     run.says("the same goes for `shop.gold`");
 }
+
+#[test]
+fn a_grant_with_a_misspelt_argument_is_unchecked() {
+    let single = grant("g", SHOP, "\"account users\"", "BROWSE");
+    let several = resource("grants", "g", &[SHOP, "grant {\nprincipal = \"a\"\nprivileges = [\"BROWSE\"]\n}"]);
+    for whole in [single, several] {
+        assert_eq!(check(&[&whole]).count("unchecked"), 0);
+        for (argument, slip) in [("privileges", "privilege"), ("principal", "principals"), ("catalog", "catalogue")] {
+            let finding = check(&[&whole.replace(argument, slip)]).only("unchecked");
+            assert!(finding["message"].as_str().unwrap().contains(&format!("`{argument}`")), "{finding}");
+        }
+    }
+}
