@@ -152,7 +152,9 @@ fn judge(diff: &Diff, kinds: &[FailOn]) -> bool {
 
 /// A team's spec may name the platform's by a path that holds only on the team's machines. Ours then stands for it.
 fn load_dependent(path: &Path, ours: &Side, flags: &Flags, files: &Files) -> Result<Repository> {
-    let mut flags = Flags { cloud: flags.cloud, bundle: flags.bundle.clone(), ..Flags::default() };
+    // Until the team generates again, its clusters are those of the files that it has.
+    let mut flags =
+        Flags { cloud: flags.cloud, bundle: flags.bundle.clone(), keeps_stale_output: true, ..Flags::default() };
     let repository = diff::load(path, None, &flags, files)?;
     let mut platforms =
         ours.projects.iter().filter_map(|project| project.checked_spec()).filter(|spec| spec.inherited.is_none());

@@ -24,6 +24,8 @@ pub struct Flags {
     pub bundle: bundle::Options,
     /// Reads a Terraform plan as things stand before it is applied.
     pub before_plan: bool,
+    /// Reads a generated file that lags behind its spec as it stands, as if someone had edited it.
+    pub keeps_stale_output: bool,
     /// It is an error if no snapshot covers the files.
     pub requires_snapshot: bool,
     /// The day to judge dates by, if not today.

@@ -84,6 +84,7 @@ impl Generated {
                 None if text.is_none() => continue,
                 None => OnDisk::Missing,
                 Some(Ok(found)) if Some(&found) == hash.as_ref() => OnDisk::Current,
+                Some(_) if config.flags.keeps_stale_output => OnDisk::Edited,
                 Some(Ok(found)) if old_manifest.files.get(&path).is_some_and(|hashes| hashes.contains(&found)) => {
                     OnDisk::Stale
                 }

@@ -333,3 +333,20 @@ fn a_teams_rule_must_name_a_guardrail_that_exists() {
     sandbox.edit("team/brickguard.yml", "clossed", "closed");
     assert!(!check(&sandbox, "").rules().contains(&"invalid-spec".to_owned()));
 }
+
+#[test]
+fn a_platform_change_breaks_the_clusters_that_a_team_has_generated_so_far() {
+    for (from, to, why) in [
+        ("node_types: [m5d.xlarge]\n    tags", "node_types: [r5d.xlarge]\n    tags", "m5d.xlarge"),
+        ("    template: job\n", "    template: job\n    name: ${team}_batch_${env}\n", "its policy is gone"),
+    ] {
+        let sandbox = repositories();
+        sandbox.write("before/brickguard.yml", PLATFORM);
+        let diff = || sandbox.run("diff before platform --with team --fail-on breaks");
+        diff().exits(0);
+        sandbox.edit("platform/brickguard.yml", from, to);
+        diff().exits(1).says("load/main").says(why).says("2 clusters would break");
+        sandbox.run("-C team generate").exits(0);
+        diff().exits(0);
+    }
+}
