@@ -115,6 +115,7 @@ impl<'a> Loader<'a> {
             dropped: FxHashMap::default(),
             partial: false,
             declared_targets: Vec::new(),
+            unmatched_includes: Vec::new(),
         };
         Self { bundle, keys: FxHashMap::default(), log }
     }
@@ -169,6 +170,10 @@ impl<'a> Loader<'a> {
             self.give_up_on(error);
             Vec::new()
         });
+        if paths.is_empty() {
+            let written = pattern.as_str().unwrap_or_default();
+            self.bundle.unmatched_includes.push(normalize(&self.bundle.directory.join(written)));
+        }
         let is_outside = |path: &PathBuf| leaves_by_link(path) || repository.is_some_and(|top| escapes(path, top));
         let (outside, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_outside);
         if !outside.is_empty() {

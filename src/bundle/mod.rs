@@ -78,6 +78,8 @@ pub struct Bundle {
     partial: bool,
     /// Each place where a file names a target.
     pub declared_targets: Vec<Spanned<String>>,
+    /// The entries of `include` that match no file, each as a path from the working directory.
+    pub unmatched_includes: Vec<PathBuf>,
 }
 
 impl Bundle {

@@ -46,6 +46,8 @@ pub struct BundleOutline {
     /// It has no root file: its resource files are only checked together.
     pub is_implied: bool,
     pub variables: Vec<String>,
+    /// See [`Bundle::unmatched_includes`].
+    pub unmatched_includes: Vec<PathBuf>,
 }
 
 impl BundleOutline {
@@ -53,8 +55,14 @@ impl BundleOutline {
         let variables = bundle.variable_names().map(str::to_owned).collect();
         let is_implied =
             !bundle.files().iter().take(1).any(|first| ROOT_NAMES.iter().any(|name| first.path.ends_with(name)));
-        let declared_targets = bundle.declared_targets.clone();
-        Self { files: bundle.files().to_vec(), targets: bundle.target_names(), declared_targets, is_implied, variables }
+        Self {
+            files: bundle.files().to_vec(),
+            targets: bundle.target_names(),
+            declared_targets: bundle.declared_targets.clone(),
+            is_implied,
+            variables,
+            unmatched_includes: bundle.unmatched_includes.clone(),
+        }
     }
 }
 

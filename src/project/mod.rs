@@ -47,7 +47,7 @@ pub use queries::ManagedQueries;
 pub use repository::Repository;
 pub use status::{FileStatus, FileStatuses, Outcome, Status};
 pub use target::{LinkedCluster, Target};
-pub use tracked::ALL_TRACKED;
+pub use tracked::{ALL_TRACKED, is_tracked};
 pub use walk::every_file;
 
 use crate::export::Export;

@@ -34,6 +34,11 @@ pub fn below(directory: &Path) -> Option<Tracked> {
     Some(tracked)
 }
 
+pub fn is_tracked(file: &Path) -> bool {
+    let (Some(directory), Some(name)) = (file.parent(), file.file_name()) else { return false };
+    git(directory, &["ls-files", "--error-unmatch", "--", &name.to_string_lossy()]).is_some()
+}
+
 /// What git prints when it is asked about the repository around a directory. `None` if it fails.
 pub fn git(directory: &Path, arguments: &[&str]) -> Option<String> {
     let mut git = Command::new("git");

@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Rule};
 use crate::policy::listing;
 use crate::project::generated::{Generated, OnDisk};
-use crate::project::{Project, Purpose};
+use crate::project::{Project, Purpose, is_tracked};
 use crate::render::MANIFEST;
 use crate::rules::{Definition, Hook};
 use crate::source::Span;
@@ -19,10 +19,19 @@ pub const RULE: Definition = Definition {
 fn check_project(project: &Project, findings: &mut Vec<Finding>) {
     if let (Some(spec), Some(generated)) = (project.spec(), project.checked_output())
         && project.purpose == Purpose::Files
-        && generated.directory.exists()
+        && (generated.directory.exists() || is_missed(project, spec, generated))
     {
         findings.extend(outdated(spec, generated));
     }
+}
+
+/// A spec needs no `generated/` unless a bundle includes it: that bundle would deploy without its policies.
+/// One that `init` has just written, and that is not in git yet, is not about to be deployed.
+fn is_missed(project: &Project, spec: &Spec, generated: &Generated) -> bool {
+    let mut patterns = project.bundles.iter().flat_map(|bundle| &bundle.unmatched_includes);
+    patterns.any(|pattern| pattern.starts_with(&generated.directory))
+        && generated.fresh("bundle/").next().is_some()
+        && is_tracked(&spec.source.path)
 }
 
 /// The files that `generate` will not touch without `--force`.

@@ -110,3 +110,16 @@ fn a_faulty_warehouse_is_reported_for_each_environment_that_has_it() {
     let expected = ["a", "b"].map(|target| format!("warehouse-auto-stop brickguard.yml:3 [{target}]"));
     assert_eq!(Sandbox::with(&[("brickguard.yml", &spec)]).check("").places(), expected);
 }
+
+#[test]
+fn a_committed_bundle_may_not_lack_the_generated_files_that_it_includes() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.git("init -q");
+    sandbox.run("init --cloud aws").exits(0);
+    sandbox.check("").exits(0);
+    sandbox.git("add -A");
+    sandbox.check("").exits(1).says("run `brickguard generate`").only("generated-outdated");
+    // A spec that only states guardrails, or whose files nothing includes, needs no `generated/`.
+    sandbox.edit("databricks.yml", "generated/bundle/*.yml", "resources/*.yml");
+    sandbox.check("").exits(0);
+}
