@@ -9,7 +9,7 @@ use super::gains::Gains;
 use super::item::Item;
 use super::members::{self, Holdings};
 use super::pair::{Pair, by_key};
-use super::securables::{Access, Loaded, REACH, SAME_FOR_ALL, Securable, TargetAccess};
+use super::securables::{Access, Loaded, REACH, SAME_FOR_ALL, Securable, TargetAccess, label};
 use super::subject::{Subject, Topic};
 use super::{masking, pairing};
 use crate::unity::{MASK_PREFIX, Principals, is_placeholder, privilege};
@@ -42,23 +42,31 @@ pub fn compare(old: &[TargetAccess], new: &[TargetAccess], holdings: &Holdings) 
 
 fn of_target(targets: Pair<&TargetAccess>, holdings: &Holdings) -> Vec<Item> {
     let access = targets.map(|one| &one.access);
-    if access.old == access.new {
-        return Vec::new();
-    }
     let Some(latest) = targets.latest() else { return Vec::new() };
-    let principals = |side: Option<&Access>| side.map(|access| members::principals(&access.groups)).unwrap_or_default();
-    let (former, current) = (principals(access.old), principals(access.new));
     let subject = |topic, name: &str| Subject {
         target: Some(latest.target.clone()),
         directory: latest.directory.clone(),
         ..Subject::new(topic, name)
     };
+    let loaded = targets.and_then(|one| one.loaded.as_ref());
+    let drops = loaded.zip().map(|(old, new)| new.drops.since(&old.drops)).unwrap_or_default();
     let mut items = Vec::new();
+    // What no file named before, such as a job's scratch table, is nobody's loss.
+    for (name, place) in &drops.0 {
+        let Some(name) = loaded.old.and_then(|old| Some(old.model.name(old.model.find(name)?))) else { continue };
+        let subject = Subject { place: Some(place.clone()), ..subject(Topic::Securable, &label(&name)) };
+        items.push(Item::new(subject, vec![Detail::Dropped.with(Risks::BREAKS)]));
+    }
+    if access.old == access.new {
+        return items;
+    }
+    let principals = |side: Option<&Access>| side.map(|access| members::principals(&access.groups)).unwrap_or_default();
+    let (former, current) = (principals(access.old), principals(access.new));
     if let Some((old, new)) = access.zip() {
         let cleared = of_cleared(Pair { old: old.pii_cleared.clone(), new: new.pii_cleared.clone() }, &former);
         items.extend(Item::if_changed(subject(Topic::PersonalData, "Personal data"), Vec::from_iter(cleared)));
     }
-    let (loaded, mut gains) = (targets.and_then(|one| one.loaded.as_ref()), None);
+    let mut gains = None;
     let groups = if access.new.is_some() { access.map(|access| &access.groups) } else { Pair { old: None, new: None } };
     for (group, listed) in by_key(groups) {
         let change = if latest.is_terraform {
@@ -76,8 +84,14 @@ fn of_target(targets: Pair<&TargetAccess>, holdings: &Holdings) -> Vec<Item> {
         changes.extend(change);
         items.extend(Item::if_changed(subject(Topic::Group, group), changes));
     }
+    // Its masks go with it, and nothing is left for them to hide.
+    let is_gone = |label: &String| {
+        let Some((old, new)) = loaded.zip() else { return false };
+        let name = old.ids.get(label).map(|&id| old.model.name(id));
+        name.is_some_and(|name| drops.covers(&name) && new.model.find(&name).is_none())
+    };
     for (name, securable) in by_key(access.map(|access| &access.securables)) {
-        if securable.old != securable.new {
+        if securable.old != securable.new && !is_gone(name) {
             let context = Context { name, old: loaded.old, latest: latest.loaded.as_ref(), former: Some(&former) };
             let place = loaded.and_then(|side| side.places.get(name)).latest().cloned();
             let mut changes = of_securable(securable, &context);

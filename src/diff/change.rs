@@ -41,6 +41,10 @@ pub enum Detail {
         field: String,
         value: Pair<Json>,
     },
+    /// Hand-written SQL drops it, and does not make it again.
+    Dropped,
+    /// The spec still generates this file, but no bundle includes it.
+    NoLongerIncluded,
     /// It changed, and cannot be read. The reason is a clause.
     Unreadable {
         reason: String,

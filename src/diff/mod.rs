@@ -11,8 +11,10 @@ mod clusters;
 mod cost;
 pub mod definitions;
 mod dependents;
+mod drops;
 mod fail_on;
 pub mod fields;
+mod fragments;
 mod gains;
 pub mod git;
 mod guardrails;
@@ -133,6 +135,7 @@ pub fn compare<'a>(old: &Side<'a>, new: &Side<'a>, dependents: &[Side]) -> Diff 
 
     items.extend(access::compare(&before.targets, &after.targets, &after.holdings()));
     securables::drop_repeats(&mut items);
+    items.extend(fragments::compare(old, new));
     items.extend(lookups::compare(&lookups::of(old), &lookups::of(new)));
     items.extend(settings::compare(&settings::of(old), &settings::of(new)));
     items.extend(baselines::compare(&baselines::of(old), &baselines::of(new)));

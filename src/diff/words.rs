@@ -17,6 +17,8 @@ impl Detail {
         Some(match self {
             Self::Added
             | Self::Removed { .. }
+            | Self::Dropped
+            | Self::NoLongerIncluded
             | Self::Unreadable { .. }
             | Self::OutOfSight { .. }
             | Self::Placeholders
@@ -76,6 +78,8 @@ impl Detail {
             Self::Removed { is_deleted: true } => "removed, so a deploy deletes it".into(),
             Self::Removed { is_deleted: false } => "removed".into(),
             Self::Recreated { .. } => format!("{}, so a deploy deletes it and makes it again", now_and_was()),
+            Self::Dropped => "dropped, with all that is in it".into(),
+            Self::NoLongerIncluded => "no bundle includes it any more, so a deploy deletes its resources".into(),
             Self::Unreadable { reason } => format!("changed, and cannot be read: {reason}"),
             Self::OutOfSight { file } => format!("no longer found, but {file} cannot be read and may hold it"),
             Self::Secret { .. } => format!("changed {REDACTED}; it may be a secret"),

@@ -99,6 +99,17 @@ impl Name {
         if level + 1 == self.parts.len() { self.kind } else { [Kind::Catalog, Kind::Schema][level] }
     }
 
+    /// The same for a table and a view of one name, since one can replace the other.
+    pub fn in_namespace(&self) -> Name {
+        Name { kind: self.kind.namespace(), parts: self.parts.clone() }
+    }
+
+    /// [`Name::in_namespace`] of its catalog, of its schema, and of itself.
+    pub fn lineage(&self) -> impl Iterator<Item = Name> {
+        let at = |level| Name { kind: self.kind_at(level).namespace(), parts: self.parts[..=level].to_vec() };
+        (0..self.parts.len()).map(at)
+    }
+
     /// Without the parts that the session supplies.
     pub fn as_written(&self) -> Name {
         Name { kind: self.kind, parts: self.parts.iter().filter(|part| !part.is_empty()).cloned().collect() }

@@ -78,22 +78,13 @@ struct Step<'a> {
     part: Part,
 }
 
-/// Its maps are by [`key`].
+/// Its maps are by [`Name::in_namespace`].
 struct Replay<'a> {
     history: History<'a>,
     names: BTreeMap<Name, Followed<'a>>,
     chains: Chains,
     /// How often each name was dropped or renamed away.
     drops: BTreeMap<Name, usize>,
-}
-
-/// The name of the securable at `level` of a name. A table and a view have the same, since one can replace the other.
-fn key_at(name: &Name, level: usize) -> Name {
-    Name { kind: name.kind_at(level).namespace(), parts: name.parts[..=level].to_vec() }
-}
-
-fn key(name: &Name) -> Name {
-    Name { kind: name.kind.namespace(), parts: name.parts.clone() }
 }
 
 impl<'a> Replay<'a> {
@@ -108,20 +99,22 @@ impl<'a> Replay<'a> {
             Action::RowFilter(function) => self.set(step, target, None, state_of(function)),
             Action::DropRowFilter => self.set(step, target, None, DROPPED.into()),
             Action::Drop if self.history.only_takes_away(span) => {}
-            Action::Drop => *self.drops.entry(key(target)).or_default() += 1,
+            Action::Drop => *self.drops.entry(target.in_namespace()).or_default() += 1,
             Action::Create { .. } => {
                 self.remake(step, target, EMPTY);
                 if matches!(target.kind, Kind::Function | Kind::View) {
                     self.followed(target).written.definitions.push(definition(span, is_code));
                 }
             }
-            Action::Rename(new_name) if key(new_name) != key(target) => self.rename(step, target, new_name),
+            Action::Rename(new_name) if new_name.in_namespace() != target.in_namespace() => {
+                self.rename(step, target, new_name)
+            }
             _ => {}
         }
     }
 
     fn followed(&mut self, name: &Name) -> &mut Followed<'a> {
-        self.names.entry(key(name)).or_default()
+        self.names.entry(name.in_namespace()).or_default()
     }
 
     fn set(&mut self, step: Step, table: &Name, slot: Slot, state: String) {
@@ -141,7 +134,7 @@ impl<'a> Replay<'a> {
         if self.drops.is_empty() {
             return false;
         }
-        let drops = (0..name.parts.len()).filter_map(|level| self.drops.get(&key_at(name, level))).sum();
+        let drops = name.lineage().filter_map(|name| self.drops.get(&name)).sum();
         let followed = self.followed(name);
         let was_dropped = std::mem::replace(&mut followed.drops_before_remade, drops) != drops;
         if was_dropped {
@@ -164,7 +157,7 @@ impl<'a> Replay<'a> {
         if parent(new_name) != parent(old_name) {
             new.moved_from = Some(old_name.dotted());
         }
-        *self.drops.entry(key(old_name)).or_default() += 1;
+        *self.drops.entry(old_name.in_namespace()).or_default() += 1;
     }
 
     /// The name was not dropped, so what the files have set under it stays too.

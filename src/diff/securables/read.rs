@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::record::{Access, Loaded, SAME_FOR_ALL, Securable, TargetAccess};
+use super::record::{self, Access, Loaded, SAME_FOR_ALL, Securable, TargetAccess};
 use crate::diff::assignments::Assignments;
+use crate::diff::drops::Drops;
 use crate::diff::fields::{self, Fields};
 use crate::diff::masking::{self, Masking};
 use crate::diff::members::Groups;
@@ -56,7 +57,7 @@ fn of_case<'a>(side: &Side, project: &Project, inputs: &Inputs, case: TargetCata
         let name = model.name(id);
         let securable = reader.securable(id, &name, beside_model.remove(&id).unwrap_or_default());
         if securable != Securable::default() {
-            let label = if id == METASTORE { name.to_string() } else { format!("{} {}", name.kind, name.dotted()) };
+            let label = record::label(&name);
             ids.insert(label.clone(), id);
             places.insert(label.clone(), side.place(&object.span));
             access.securables.insert(label, securable);
@@ -67,7 +68,8 @@ fn of_case<'a>(side: &Side, project: &Project, inputs: &Inputs, case: TargetCata
         Some(root) => side.directory(&root.path),
         None => side.directory_of(project),
     };
-    let loaded = Loaded { is_plan: root.is_some_and(|root| root.format == Format::Plan), model, ids, places };
+    let drops = Drops::of(side, reader.scripts);
+    let loaded = Loaded { is_plan: root.is_some_and(|root| root.format == Format::Plan), model, ids, places, drops };
     let target = case.label.unwrap_or("default").to_owned();
     TargetAccess { is_terraform: root.is_some(), directory, target, access, loaded: Some(loaded) }
 }

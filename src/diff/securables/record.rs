@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::diff::drops::Drops;
 use crate::diff::fields::Fields;
 use crate::diff::members::Groups;
 use crate::diff::{Place, Workspaces};
-use crate::unity::{Id, Model};
+use crate::unity::{Id, Kind, Model, Name};
 
 /// The fields that decide what a securable reaches. A snapshot holds only these, and how long it is excused for.
 pub const REACH: [&str; 9] =
@@ -15,6 +16,11 @@ pub const REACH: [&str; 9] =
 
 /// The `body` of a view that does not ask who the user is.
 pub const SAME_FOR_ALL: &str = "the same for everybody";
+
+/// Its key in [`Access::securables`].
+pub fn label(name: &Name) -> String {
+    if name.kind == Kind::Metastore { name.to_string() } else { format!("{} {}", name.kind, name.dotted()) }
+}
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -86,6 +92,7 @@ pub struct Loaded<'a> {
     /// By the names of [`Access::securables`].
     pub ids: BTreeMap<String, Id>,
     pub places: BTreeMap<String, Place>,
+    pub drops: Drops,
 }
 
 impl TargetAccess<'_> {

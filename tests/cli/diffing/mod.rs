@@ -2,6 +2,7 @@
 
 mod gate;
 mod git;
+mod losses;
 mod mutations;
 mod projects;
 mod snapshots;
