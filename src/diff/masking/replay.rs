@@ -1,6 +1,6 @@
 //! Following the masks, row filters and definitions of each name through the hand-written files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
@@ -58,17 +58,33 @@ impl Followed<'_> {
 /// For each securable of the model that the files say something about.
 pub fn by_securable<'a>(scripts: &'a [Script], model: &Model) -> FxHashMap<Id, Written<'a>> {
     let (names, drops, chains) = Default::default();
-    let mut replay = Replay { history: History::of(scripts), names, drops, chains };
+    let mut replay =
+        Replay { history: History::of(scripts), names, drops, chains, masked_anywhere: masked_columns(scripts) };
     for (file, script) in replay.history.scripts().into_iter().enumerate() {
         for statement in &script.statements {
             let step = Step { statement, part: Part { goes_forward: !replay.history.undoes(&statement.span), file } };
             statement.actions.iter().for_each(|action| replay.run(step, action, script.is_code));
+            for column in replay.history.unmasked_by(statement) {
+                replay.lose_mask(step, column);
+            }
         }
     }
     let in_model = |(name, Followed { written, events, .. })| {
         Some((model.find(&name)?, Written { states: states::of(&events, &replay.chains), ..written }))
     };
     replay.names.into_iter().filter_map(in_model).collect()
+}
+
+fn masked_columns(scripts: &[Script]) -> BTreeSet<(Name, String)> {
+    let mut masked = BTreeSet::new();
+    for Statement { target, actions, .. } in scripts.iter().flat_map(|script| &script.statements) {
+        for action in actions {
+            if let Action::SetMask { column, .. } = action {
+                masked.insert((target.in_namespace(), column.to_lowercase()));
+            }
+        }
+    }
+    masked
 }
 
 /// A statement, and where it stands.
@@ -85,6 +101,8 @@ struct Replay<'a> {
     chains: Chains,
     /// How often each name was dropped or renamed away.
     drops: BTreeMap<Name, usize>,
+    /// A file that sorts later may have run earlier, so its masks can be lost too.
+    masked_anywhere: BTreeSet<(Name, String)>,
 }
 
 impl<'a> Replay<'a> {
@@ -121,6 +139,17 @@ impl<'a> Replay<'a> {
         let start = self.followed(table).chain_in(step.part);
         let chain = self.chains.add(start, slot, state);
         self.set_links(step, table, start, chain);
+    }
+
+    /// Most columns that are made anew never had a mask. One that had may have come by it under the table's former name.
+    fn lose_mask(&mut self, step: Step, column: String) {
+        let table = &step.statement.target;
+        let (chain, slot) = (self.followed(table).chain, Some(column.clone()));
+        if self.masked_anywhere.contains(&(table.in_namespace(), column))
+            || self.chains.since(EMPTY, chain).any(|(_, link)| link.slot == slot)
+        {
+            self.set(step, table, slot, DROPPED.into());
+        }
     }
 
     fn set_links(&mut self, step: Step, table: &Name, start: Chain, chain: Chain) {

@@ -28,7 +28,12 @@ pub fn keep_access(statement: &mut Statement) -> bool {
         statement.actions.retain(|action| {
             !matches!(
                 action,
-                Action::Create { .. } | Action::Url(_) | Action::Credential(_) | Action::Comment(_) | Action::Foreign
+                Action::Create { .. }
+                    | Action::Columns(_)
+                    | Action::Url(_)
+                    | Action::Credential(_)
+                    | Action::Comment(_)
+                    | Action::Foreign
             )
         });
     }

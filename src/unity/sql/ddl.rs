@@ -1,8 +1,8 @@
 //! CREATE, ALTER and DROP. Clauses that do not concern governance are passed over.
 
-use super::Action;
 use super::cursor::{Cursor, Read, UNMODELLED};
 use super::lexer::Class;
+use super::{Action, columns};
 use crate::source::Spanned;
 use crate::unity::{Kind, Name};
 
@@ -42,6 +42,9 @@ pub fn create(cursor: &mut Cursor, replace: bool) -> Read<()> {
     cursor.eat("IF NOT EXISTS");
     let target = cursor.name(kind)?;
     let span = cursor.span(0);
+    if replace && kind == Kind::Table {
+        actions.extend(columns::replacement(&cursor.tokens[cursor.at..]).map(Action::Columns));
+    }
     if !matches!(kind, Kind::Function | Kind::Connection) {
         clauses(cursor, &target, &mut actions)?;
     }
@@ -134,6 +137,8 @@ pub fn alter(cursor: &mut Cursor) -> Read<()> {
         actions.push(cursor.url()?);
     } else if cursor.eat("SET STORAGE CREDENTIAL") {
         actions.push(credential(cursor)?);
+    } else if kind == Kind::Table {
+        actions.extend(columns::in_alter(cursor).into_iter().map(Action::Columns));
     }
     let mut added_column = String::new();
     while let Some(token) = cursor.peek() {
@@ -163,7 +168,7 @@ pub fn alter(cursor: &mut Cursor) -> Read<()> {
             cursor.at += 1;
         }
     }
-    let is_harmless = actions.iter().all(|action| matches!(action, Action::Tag { .. }));
+    let is_harmless = actions.iter().all(|action| matches!(action, Action::Tag { .. } | Action::Columns(_)));
     cursor.emit(span, target, actions).or_else(|outside| if is_harmless { Ok(()) } else { Err(outside) })
 }
 

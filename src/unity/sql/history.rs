@@ -2,11 +2,12 @@
 //!
 //! Nothing says that two files are both run, or in which order, unless they are numbered migrations of one folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Action, Script, Statement};
+use super::{Action, Columns, Script, Statement};
 use crate::source::{Span, Spanned};
 use crate::unity::{Class, Grant, Id, Mask, Model, Origin, Reason};
 
@@ -73,6 +74,7 @@ pub struct History<'a> {
     named_by: FxHashMap<Id, Vec<usize>>,
     /// The securables with a CREATE that runs whenever its file does.
     pub(super) surely_created: FxHashSet<Id>,
+    columns: Columns,
 }
 
 impl<'a> History<'a> {
@@ -81,8 +83,8 @@ impl<'a> History<'a> {
         scripts.sort_by(|a, b| a.0.cmp(&b.0));
         let paths = scripts.iter().map(|(_, script)| script.source.path.as_path());
         let last_makings = scripts.iter().map(|(_, script)| last_making(script)).collect();
-        let (named_by, surely_created) = Default::default();
-        Self { positions: paths.zip(0..).collect(), scripts, last_makings, named_by, surely_created }
+        let (named_by, surely_created, columns) = Default::default();
+        Self { positions: paths.zip(0..).collect(), scripts, last_makings, named_by, surely_created, columns }
     }
 
     /// Each in turn is to have its statements passed to [`Self::run`].
@@ -100,6 +102,9 @@ impl<'a> History<'a> {
         if self.only_puts_back(model, id, statement) {
             return;
         }
+        for column in self.unmasked_by(statement) {
+            model.set_mask(id, &column, Mask::Absent, &statement.span);
+        }
         let (grants, masks) = (self.standing_grants(model, id, statement), self.standing_masks(model, id, statement));
         self.run_and_keep_possible(model, id, statement);
         grants.into_iter().for_each(|(grantee, grant)| model[id].keep_grant(grantee, grant));
@@ -111,6 +116,11 @@ impl<'a> History<'a> {
                 files.extend(position);
             }
         }
+    }
+
+    /// See [`Columns::unmasked_by`]. Call it once for each statement, in order.
+    pub fn unmasked_by(&mut self, statement: &Statement) -> BTreeSet<String> {
+        if self.undoes(&statement.span) { BTreeSet::new() } else { self.columns.unmasked_by(statement) }
     }
 
     /// `None` for a place outside the hand-written SQL: in the spec, a bundle or a generated file.

@@ -2,6 +2,7 @@
 
 mod branches;
 mod code;
+mod columns;
 mod cursor;
 mod ddl;
 mod dialect;
@@ -25,6 +26,7 @@ pub use history::History;
 pub use phrases::{find_in_script, find_statement};
 pub use run::Author;
 
+use self::columns::{ColumnChange, Columns};
 use super::{Name, Url};
 use crate::finding::Finding;
 use crate::source::{Source, Span, Spanned};
@@ -75,6 +77,8 @@ pub enum Action {
         key: String,
         value: String,
     },
+    /// It comes before the masks of the same statement.
+    Columns(ColumnChange),
     SetMask {
         column: String,
         function: Name,

@@ -87,7 +87,7 @@ impl Model<'_> {
                     let function = self.mention(function, span);
                     self[function].is_mask = true;
                 }
-                Action::DropRowFilter => {}
+                Action::DropRowFilter | Action::Columns(_) => {}
                 Action::Optimize => self[id].optimized = true,
                 Action::Vacuum => self[id].vacuumed = true,
             }

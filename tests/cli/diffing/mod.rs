@@ -1,5 +1,6 @@
 //! `diff` and `snapshot`.
 
+mod columns;
 mod gate;
 mod git;
 mod losses;

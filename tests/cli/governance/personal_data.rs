@@ -141,6 +141,26 @@ fn sql_that_takes_a_declared_mask_away_is_a_finding() {
 }
 
 #[test]
+fn a_personal_column_that_is_made_anew_has_no_mask() {
+    let rules = |sql: &str| {
+        let sql = format!("USE shop.gold; {}", sql.replace('@', "ALTER TABLE customer"));
+        Sandbox::with(&[("brickguard.yml", ESTATE), ("own.sql", &sql)]).check("").rules()
+    };
+    let anew = "@ DROP COLUMN email; @ ADD COLUMN email STRING";
+    for sql in [anew, "@ ADD COLUMN wide STRING; @ RENAME COLUMN email TO old; @ RENAME COLUMN wide TO email"] {
+        assert_eq!(rules(sql), ["mask-bypass"], "{sql}");
+    }
+    for sql in [
+        "@ ADD COLUMN email STRING",
+        "@ DROP COLUMN id; @ ADD COLUMN id BIGINT",
+        &format!("{anew} MASK brickguard_mask_string"),
+        &format!("{anew}; @ ALTER COLUMN email SET MASK brickguard_mask_string"),
+    ] {
+        assert_eq!(rules(sql), [""; 0], "{sql}");
+    }
+}
+
+#[test]
 fn a_template_that_leaves_out_the_masks_is_refused() {
     let template = ("templates/sql/70_made_elsewhere.sql.tera", "");
     let sandbox = Sandbox::with(&[("brickguard.yml", MADE_BY_PIPELINE), template]);

@@ -20,3 +20,7 @@ GRANT CREATE EXTERNAL LOCATION ON METASTORE TO ops;
 REVOKE MODIFY ON persons FROM ops;
 OPTIMIZE persons; VACUUM persons DRY RUN;
 DROP SCHEMA IF EXISTS shop.old CASCADE;
+ALTER TABLE shop.gold.customer DROP COLUMNS IF EXISTS (email, address.city);
+ALTER TABLE shop.gold.customer ADD COLUMNS (wide MAP<INT, STRING>, price DECIMAL(9, 2));
+ALTER TABLE shop.gold.customer RENAME COLUMN wide TO email;
+CREATE OR REPLACE TABLE shop.gold.customer (id INT, terms STRUCT<hours INT, pay INT>);
