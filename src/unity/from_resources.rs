@@ -64,13 +64,14 @@ fn granted_name(body: &Node) -> Option<Name> {
 fn incomplete_grant(Resource { key, body, .. }: &Resource) -> Option<Finding> {
     let grants = walk::items(body, "grants").iter().filter(|grant| grant.as_map().is_some());
     let lacked = match body.get("full_name") {
-        None => "an argument that names its securable, such as `catalog`",
+        None => "the argument that names its securable, such as `catalog`,",
         _ if grants.clone().any(|grant| grant.get("principal").is_none()) => "`principal`",
         _ if grants.clone().any(|grant| grant.get("privileges").is_none()) => "`privileges`",
         _ => return None,
     };
-    let message = format!("this grant was not checked, because it lacks {lacked}");
-    Some(Finding::new(Rule::Unchecked, &key.span, message).subject(key.as_str()).help("run `terraform validate`"))
+    let message = format!("this grant was not checked, because {lacked} is missing or has no value");
+    let help = "check the argument's spelling, or set its variable with `--var` or a `.tfvars` file";
+    Some(Finding::new(Rule::Unchecked, &key.span, message).subject(key.as_str()).help(help))
 }
 
 impl Model<'_> {

@@ -168,6 +168,7 @@ fn a_grant_with_a_misspelt_argument_is_unchecked() {
     let several = resource("grants", "g", &[SHOP, "grant {\nprincipal = \"a\"\nprivileges = [\"BROWSE\"]\n}"]);
     for whole in [single, several] {
         assert_eq!(check(&[&whole]).count("unchecked"), 0);
+        check(&[&whole.replace("shop", "")]).says("is missing or has no value").only("unchecked");
         for (argument, slip) in [("privileges", "privilege"), ("principal", "principals"), ("catalog", "catalogue")] {
             let finding = check(&[&whole.replace(argument, slip)]).only("unchecked");
             assert!(finding["message"].as_str().unwrap().contains(&format!("`{argument}`")), "{finding}");

@@ -7,7 +7,7 @@ const MASKED: &str = "CREATE TABLE c.s.t (id INT, pay INT); ALTER TABLE c.s.t AL
 /// In `sql`, `@` stands for the start of an ALTER TABLE.
 fn diff(masks_in: &str, sql: &str) -> Run {
     let sandbox = Sandbox::with_sides(&[(masks_in, MASKED)]);
-    sandbox.write("new/V2__change.sql", &sql.replace('@', "ALTER TABLE c.s.t"));
+    sandbox.write("new/V2__change.sql", sql.replace('@', "ALTER TABLE c.s.t"));
     sandbox.run("diff old new --cloud aws --fail-on access")
 }
 

@@ -348,5 +348,8 @@ fn a_platform_change_breaks_the_clusters_that_a_team_has_generated_so_far() {
         diff().exits(1).says("load/main").says(why).says("2 clusters would break");
         sandbox.run("-C team generate").exits(0);
         diff().exits(0);
+        std::fs::remove_dir_all(sandbox.path("team/generated")).unwrap();
+        use_cluster(&sandbox, "${var.maps_etl_policy}", 1);
+        diff().says("it is not known whether they break");
     }
 }
