@@ -65,7 +65,7 @@ CASES: list[tuple[Maker, list[str]]] = [
 ]
 # One spec, plan, snapshot or root module cannot hold 100,000 policies within the limits.
 MOST_IN_ONE = 10_000
-IN_ONE = (inputs.personas, inputs.teams, inputs.plan, inputs.one_root, inputs.tfvars)
+IN_ONE = (inputs.personas, inputs.teams, inputs.plan, inputs.one_root)
 FIXED = [
     "brickguard.yml; init --cloud aws",
     "skus list",
